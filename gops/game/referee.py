@@ -5,11 +5,11 @@ from operator import add
 
 from gops.game.contest import Ask, Player, Result, Setup
 from gops.game.faults import Fault
-from gops.game.rules import CARDS_IN, KING, Card, CardSet, Game, MatchScore, PlainTurn, taker
+from gops.game.rules import CARDS_IN, KING, Card, Game, MatchScore, PlainTurn, taker
 from gops.game.seeds import streams
 from gops.game.state import State
 from gops.game.substitutes import forcing_ties, lowest_card
-from gops.game.view import Moment, Seat, View
+from gops.game.view import Hands, Moment, Seat, View
 
 _BIT = [1 << card for card in range(KING + 1)]
 
@@ -23,8 +23,8 @@ class Referee:
 
     `watch` is shown the contest after each turn. What is in `interrupts` stops the contest; any
     other exception is a forfeit by the player that raised it. With `start`, a game is played on
-    from that position. `before_turn` is told the hands before anyone is asked, so that bots in
-    other processes can all think at once.
+    from that position. `ask_all` lets bots in other processes think at once: told the hands, it
+    returns the legal bids that it has gathered, and 0 for each seat that is to be asked as usual.
 
     The loops do as `State.turn_up` and `State.play` do, in half the time. A test holds them to it.
     """
@@ -36,7 +36,7 @@ class Referee:
         watch: Callable[[Result], None] | None = None,
         interrupts: tuple[type[BaseException], ...] = (Halt, KeyboardInterrupt),
         start: State | None = None,
-        before_turn: Callable[[Moment, Sequence[CardSet]], None] | None = None,
+        ask_all: Callable[[Moment, Hands], list[Card]] | None = None,
     ) -> None:
         self._players = forcing_ties(players, setup.tie_turns) if setup.tie_turns else players
         self._names = tuple(player.name for player in players)
@@ -45,10 +45,10 @@ class Referee:
         self._interrupts = interrupts
         self._start = start or setup.start(len(players))
         self._midway = start is not None
-        self._is_plain_duel = len(players) == 2 and not (start or watch or before_turn)
+        self._is_plain_duel = len(players) == 2 and not (start or watch)
         self._seed = 0
         self._games: tuple[Game, ...] = ()
-        self._before_turn = before_turn
+        self._ask_all = ask_all
 
     @property
     def progress(self) -> tuple[int, int]:
@@ -84,26 +84,26 @@ class Referee:
     def _play_game(self, deck: Sequence[Card]) -> Game:
         seats, games, watch, start = self._seats, self._games, self._watch, self._start
         hands, scores, turns, pot = [*start._held], [*start._scores], start._turns, start._pot
-        ties, bids, before_turn = start._rules.ties, scores.copy(), self._before_turn
+        ties, ask_all = start._rules.ties, self._ask_all
         if self._midway:
             face_down = [prize for prize in deck if prize in start.prizes_left]
             deck = [start.prize, *face_down] if start.prize else face_down
         for prize in deck:
             moment = (prize, pot, turns, games)
-            if before_turn:
-                before_turn(moment, hands)
+            bids = ask_all(moment, hands) if ask_all else [0] * len(seats)
             for index, seat, ask in seats:
-                view = View()  # this is `view_of`, less the cost of a call
-                view._moment, view._seat, view._prize = moment, seat, prize
-                view._hand = hand = CARDS_IN[hands[index]]
-                try:
-                    bid = ask(view)
-                    if type(bid) is not int or bid not in hand:
-                        bid = self._players[index].origin.legal_card(bid, hand)
-                except BaseException as error:
-                    self._forfeit(seat, error, len(turns) + 1)
-                    bid = hand[0]
-                bids[index] = bid
+                if not (bid := bids[index]):
+                    view = View()  # this is `view_of`, less the cost of a call
+                    view._moment, view._seat, view._prize = moment, seat, prize
+                    view._hand = hand = CARDS_IN[hands[index]]
+                    try:
+                        bid = ask(view)
+                        if type(bid) is not int or bid not in hand:
+                            bid = self._players[index].origin.legal_card(bid, hand)
+                    except BaseException as error:
+                        self._forfeit(seat, error, len(turns) + 1)
+                        bid = hand[0]
+                    bids[index] = bid
                 hands[index] -= 1 << bid
             stake = prize + pot
             winner = taker(bids, ties)
@@ -123,26 +123,30 @@ class Referee:
         games, carries = self._games, self._setup.rules.ties == "carry"
         (mine, yours), my_score, your_score, pot = self._start._held, 0, 0, 0
         turns: tuple[PlainTurn, ...] = ()
+        ask_all = self._ask_all
         for prize in deck:
-            view = View()
-            view._moment = moment = (prize, pot, turns, games)
-            view._seat, view._prize = my_seat, prize
-            view._hand = hand = CARDS_IN[mine]
-            try:
-                if type(bid := ask_me(view)) is not int or bid not in hand:
-                    bid = self._players[0].origin.legal_card(bid, hand)
-            except BaseException as error:
-                self._forfeit(my_seat, error, len(turns) + 1)
-                bid, ask_me = hand[0], lowest_card
-            view = View()
-            view._moment, view._seat, view._prize = moment, your_seat, prize
-            view._hand = hand = CARDS_IN[yours]
-            try:
-                if type(reply := ask_you(view)) is not int or reply not in hand:
-                    reply = self._players[1].origin.legal_card(reply, hand)
-            except BaseException as error:
-                self._forfeit(your_seat, error, len(turns) + 1)
-                reply, ask_you = hand[0], lowest_card
+            moment = (prize, pot, turns, games)
+            bid, reply = ask_all(moment, (mine, yours)) if ask_all else (0, 0)
+            if not bid:
+                view = View()
+                view._moment, view._seat, view._prize = moment, my_seat, prize
+                view._hand = hand = CARDS_IN[mine]
+                try:
+                    if type(bid := ask_me(view)) is not int or bid not in hand:
+                        bid = self._players[0].origin.legal_card(bid, hand)
+                except BaseException as error:
+                    self._forfeit(my_seat, error, len(turns) + 1)
+                    bid, ask_me = hand[0], lowest_card
+            if not reply:
+                view = View()
+                view._moment, view._seat, view._prize = moment, your_seat, prize
+                view._hand = hand = CARDS_IN[yours]
+                try:
+                    if type(reply := ask_you(view)) is not int or reply not in hand:
+                        reply = self._players[1].origin.legal_card(reply, hand)
+                except BaseException as error:
+                    self._forfeit(your_seat, error, len(turns) + 1)
+                    reply, ask_you = hand[0], lowest_card
             mine, yours, stake = mine - _BIT[bid], yours - _BIT[reply], prize + pot
             winner: int | None
             if bid > reply:

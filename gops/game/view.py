@@ -4,11 +4,21 @@ from operator import add, attrgetter
 from random import Random
 from typing import TYPE_CHECKING, TypeAlias
 
-from gops.game.rules import Card, Game, PlainTurn, Rules, Turn, starting_at, turns_seen_from
+from gops.game.rules import (
+    Card,
+    CardSet,
+    Game,
+    PlainTurn,
+    Rules,
+    Turn,
+    starting_at,
+    turns_seen_from,
+)
 from gops.game.state import State, seen_from
 
 Moment: TypeAlias = tuple[Card, int, tuple[PlainTurn, ...], tuple[Game, ...]]
 """What every seat is shown: the prize, the pot, this game's turns, the earlier games."""
+Hands: TypeAlias = list[CardSet] | tuple[CardSet, ...]
 
 
 class Seat:

@@ -19,7 +19,6 @@ from gops.hosting.watchdog import Verdict, Watchdog
 
 _START_SECONDS = 60.0
 _MOST_KEPT = 1 << 14
-_BID_SIZE, _unpack_bid = BID.size, BID.unpack
 
 
 class Lost(Exception):
@@ -50,7 +49,7 @@ class Child:
         try:
             for _ in range(3):
                 opened += os.pipe()
-            their_calls, self._calls, self.replies, their_replies, errors, their_errors = opened
+            their_calls, self.calls, self.replies, their_replies, errors, their_errors = opened
             self._running = start((their_calls, their_replies, their_errors))
         except BaseException:
             for pipe in opened:
@@ -77,7 +76,7 @@ class Child:
 
     def _has_answered(self) -> bool:
         """Where that cannot be known, the clock starts when we begin to wait."""
-        return not self.awaited and waiting_bytes(self.replies) != 0
+        return not self.awaited and (bool(self.unread) or waiting_bytes(self.replies) != 0)
 
     def greet(self) -> None:
         """Wait until one of our own Python programs is ready."""
@@ -95,7 +94,7 @@ class Child:
         """Make a call, which is to be answered within so many seconds."""
         self.watchdog.owed = [seconds]
         try:
-            while (written := os.write(self._calls, data)) < len(data):
+            while (written := os.write(self.calls, data)) < len(data):
                 data = data[written:]
         except OSError:
             pass  # it has died, as reading will show
@@ -110,16 +109,6 @@ class Child:
         """Wait until the process says something, or has ended."""
         self.awaited, self.unread = True, self.unread or os.read(self.replies, 1 << 16)
         return bool(self.unread)
-
-    def quick_bid(self) -> Any:
-        """Take the answer if it is a plain bid, as it nearly always is. Else use `receive`."""
-        self.awaited = True
-        data = self.unread or os.read(self.replies, 256)
-        if len(data) != _BID_SIZE or data[0] != BID_TAG or self.watchdog.verdict:
-            self.unread = data
-            return None
-        self.unread, self.awaited, self.watchdog.owed = b"", False, None
-        return _unpack_bid(data)
 
     def receive(self) -> Any:
         """Return the next reply: a bare (tag, card, seconds), or one of the named messages."""
@@ -165,9 +154,9 @@ class Child:
     def hang_up(self) -> None:
         """End the process's input, which asks it to finish."""
         with self._lock:
-            if self._calls >= 0:
-                os.close(self._calls)
-                self._calls = -1
+            if self.calls >= 0:
+                os.close(self.calls)
+                self.calls = -1
 
     def kill(self) -> None:
         """End the process and those that it started. Any thread may call this."""

@@ -39,6 +39,8 @@ from gops.hosting.messages import (
 
 _TOO_QUICK_TO_HOARD = 50e-6  # seconds
 _PRINTED_AT_ONCE = 100  # characters; a longer write to a pipe could be split by a bid
+# A forked process copies each page that it touches, and CARDS_IN is spread over hundreds.
+_LOW_CARDS, _HIGH_CARDS = CARDS_IN[:128], [(*cards,) for cards in CARDS_IN[::128]]
 
 
 def serve(libraries: Sequence[str]) -> NoReturn:
@@ -120,20 +122,24 @@ class _Host:
             except EOFError:
                 call = _read_rest(calls, data)
             try:
-                prize, pot, held, new_turns, news = call
+                prize, pot, hands, new_turns, news = call
                 if news:
                     contest, ended = news
                     if contest:
-                        seat, games = Seat(contest[0], start, *contest[1:]), ()
+                        index, target, seed = contest
+                        seat, games = Seat(index, start, target, seed), ()
                         ask = player.start(seat)
-                    turns, games = (), games + tuple(map(Game._make, ended))
+                    turns = ()
+                    if ended:
+                        games += tuple(map(Game._make, ended))
                     if not prize:
                         channel.send(Started())
                         continue
                 turns += new_turns
                 view = View()
                 view._moment, view._seat, view._prize = (prize, pot, turns, games), seat, prize
-                view._hand = hand = CARDS_IN[held]
+                held = hands[index]
+                view._hand = hand = _LOW_CARDS[held & 127] + _HIGH_CARDS[held >> 7]
                 began = perf_counter()
                 bid = ask(view)
                 seconds = perf_counter() - began

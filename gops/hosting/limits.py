@@ -49,14 +49,18 @@ class Timer:
     """Append the seconds of each bid to `game`."""
 
     def __init__(self) -> None:
-        self._earlier = Timing()
+        self._bids, self._seconds, self._slowest = 0, 0.0, 0.0
         self.game: list[float] = []
 
     def new_game(self) -> list[float]:
-        self._earlier, self.game = self.timing, []
+        ended, self.game = self.game, []
+        if ended:
+            self._bids += len(ended)
+            self._seconds += sum(ended)
+            self._slowest = max(self._slowest, max(ended))
         return self.game
 
     @property
     def timing(self) -> Timing:
-        game = self.game
-        return self._earlier.plus(Timing(len(game), sum(game), max(game, default=0.0)))
+        earlier, game = Timing(self._bids, self._seconds, self._slowest), self.game
+        return earlier.plus(Timing(len(game), sum(game), max(game, default=0.0)))

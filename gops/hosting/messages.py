@@ -6,8 +6,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from gops.entrants.references import BotSpec
 from gops.game.faults import Kind, Origin
-from gops.game.rules import Card, CardSet, PlainTurn
+from gops.game.rules import Card, PlainTurn
 from gops.game.state import State
+from gops.game.view import Hands
 from gops.hosting.limits import Limits, Timing
 
 # No tag is ASCII, so what a dying Python writes is never taken for a reply.
@@ -38,12 +39,14 @@ class Load(NamedTuple):
 
 
 # A host's later calls are bare tuples, marshalled, since a game makes so many of them.
+PLAIN_MARSHAL = 2
+"""Later versions look for shared values, which takes longer than it saves."""
 NewContest: TypeAlias = tuple[int, int | None, int | None]
 """The seat, the target and the seat's seed."""
 News: TypeAlias = tuple[NewContest | None, tuple[tuple[Any, ...], ...]]
 """Comes with a game's first turn: a contest that begins, and games that have ended."""
-AskForBid: TypeAlias = tuple[Card, int, CardSet, tuple[PlainTurn, ...], News | None]
-"""The prize, the pot, the hand, and the turns that are new. It is answered by a BID or Failed.
+AskForBid: TypeAlias = tuple[Card, int, Hands, tuple[PlainTurn, ...], News | None]
+"""The prize, the pot, the hands, and the turns that are new. It is answered by a BID or Failed.
 
 With no prize it only passes on the news, and is answered by Started or Failed.
 """

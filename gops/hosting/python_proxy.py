@@ -15,10 +15,11 @@ from gops.entrants.sources import UNREADABLE, parse
 from gops.errors import HostingError
 from gops.game.contest import Ask
 from gops.game.faults import Forfeit
-from gops.game.rules import CardSet, Game, card_set
-from gops.game.view import Moment, Seat, View
+from gops.game.rules import MAX_SEATS, Game, card_set
+from gops.game.view import Hands, Moment, Seat, View
 from gops.hosting.child import Child, Lost
 from gops.hosting.messages import (
+    PLAIN_MARSHAL,
     AskForBid,
     Debugging,
     Failed,
@@ -34,8 +35,10 @@ _TIDYING_SECONDS = 1.0
 
 
 class PythonProxy(Proxy):
-    playing = False
-    """It has started a contest, and not forfeited it."""
+    is_asked_ahead = False
+    """`asking_all` makes each call, so the referee has only to collect what that leaves."""
+    playing: Child | None = None
+    """Its process, if it has started a contest and not forfeited it."""
 
     def begin_loading(self) -> None:
         start = partial(self._launcher.host, self.bot.libraries)
@@ -66,53 +69,50 @@ class PythonProxy(Proxy):
         if self._constructs:
             child.watchdog.game = None
             child.write(
-                marshal.dumps((0, 0, 0, (), (self._contest, ()))), self._limits.load_seconds
+                marshal.dumps((0, 0, (), (), (self._contest, ()))), self._limits.load_seconds
             )
             self._contest = None
             self._answer()
         self._games: tuple[Game, ...] | None = None
         self._games_sent = self._turns_sent = 0
-        self._asked, self.playing = False, True
-        return self._bid
-
-    def ask(self, moment: Moment, hand: CardSet) -> None:
-        """Let it think while the others are asked."""
-        child = self._child or self._living_child()
-        prize, pot, turns, games = moment
-        call: AskForBid = (prize, pot, hand, turns[self._turns_sent :], None)
-        if games is not self._games:
-            ended = tuple(map(tuple, games[self._games_sent :]))
-            call = (prize, pot, hand, turns, (self._contest, ended))
-            self._contest, self._games, self._games_sent = None, games, len(games)
-            child.watchdog.game = self.timer.new_game()
-        self._turns_sent, self._asked = len(turns), True
-        child.write(marshal.dumps(call), self._limits.bid_seconds)
+        self.playing = child
+        return self._collect if self.is_asked_ahead else self._bid
 
     def _bid(self, view: View) -> Any:
-        if not self._asked:
-            self.ask(view._moment, card_set(view.hand))
-        child, self._asked = self._child, False
-        assert child
-        _, card, seconds = child.quick_bid() or self._answer()
+        self.ask(view._moment, [card_set(view.hand)] * MAX_SEATS)
+        return self._collect(view)
+
+    def ask(self, moment: Moment, hands: Hands) -> None:
+        child, (prize, pot, turns, games) = self._living_child(), moment
+        call: AskForBid = (prize, pot, hands, turns[self._turns_sent :], None)
+        if games is not self._games:
+            ended = tuple(map(tuple, games[self._games_sent :])) if games else ()
+            call = (prize, pot, hands, turns, (self._contest, ended))
+            self._contest, self._games, self._games_sent = None, games, len(games)
+            child.watchdog.game = self.timer.new_game()
+        self._turns_sent = len(turns)
+        child.write(marshal.dumps(call, PLAIN_MARSHAL), self._limits.bid_seconds)
+
+    def _collect(self, view: View) -> Any:
+        _, card, seconds = self._answer()
         self.timer.game.append(seconds)
         return card
 
     def _answer(self) -> Any:
-        child = self._child
-        assert child
+        child = self._living_child()
         try:
             while type(reply := child.receive()) in (Printed, Debugging):
                 self._serve(child, reply)
             child.watchdog.owed = None
             if type(reply) is Failed:
-                self.playing = False
+                self.playing = None
                 if reply.kind != "crash":
                     raise Forfeit(reply.kind, reply.message)
                 if self._terminal:
                     self._hear(f"{reply.message}\n")  # this names the line that asked for more
                 raise child.lost(out_of_memory(self._limits))
         except Lost as lost:
-            self.playing = False
+            self.playing = None
             raise self._forfeit(lost) from None
         return reply
 

@@ -14,9 +14,9 @@ from gops.errors import HostingError, InputError
 from gops.game.contest import Ask, Player, Result, Setup
 from gops.game.faults import Forfeit
 from gops.game.referee import Referee
-from gops.game.rules import CardSet
 from gops.game.state import State
-from gops.game.view import Moment, Seat, View
+from gops.game.view import Seat, View
+from gops.hosting.asking import asking_all
 from gops.hosting.launcher import Launcher
 from gops.hosting.limits import Limits, Timer, Timing
 from gops.hosting.protocol import ProgramProxy
@@ -55,7 +55,7 @@ class HostedTable:
         launcher: Launcher,
         terminal: Terminal | None = None,
     ) -> None:
-        self._bots, self._start, self.launcher = bots, start, launcher
+        self._bots, self._start, self._limits, self.launcher = bots, start, limits, launcher
         self._closers = ExitStack()
         self.proxies: dict[str, Proxy] = {}
         for bot in bots:
@@ -116,16 +116,16 @@ class HostedTable:
         return play
 
     def _new_referee(self, players: list[Player], setup: Setup) -> Referee:
-        seated = [(seat, self.proxies.get(bot.name)) for seat, bot in enumerate(self._bots)]
-        asks = [(seat, proxy) for seat, proxy in seated if isinstance(proxy, PythonProxy)]
-
-        def ask_all(moment: Moment, hands: Sequence[CardSet]) -> None:
-            for seat, proxy in asks:
-                if proxy.playing:
-                    proxy.ask(moment, hands[seat])
-
-        ahead = asks and not setup.tie_turns  # a bot whose bid is made for it must not be asked
-        return Referee(players, setup, None, self.interrupts, None, ask_all if ahead else None)
+        hosted = {
+            seat: proxy
+            for seat, bot in enumerate(self._bots)
+            if isinstance(proxy := self.proxies.get(bot.name), PythonProxy)
+            and players[seat].start == proxy.start  # whatever wraps a player must see each bid
+        }
+        if setup.tie_turns or not hosted:  # a bot whose bid is made for it must not be asked
+            return Referee(players, setup, None, self.interrupts)
+        ask_all = asking_all(hosted, len(players), self._limits.bid_seconds)
+        return Referee(players, setup, None, self.interrupts, None, ask_all)
 
     def _timed(self, player: Player) -> Player:
         timer = self._timers[player.name]
