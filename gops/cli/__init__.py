@@ -1,5 +1,6 @@
 """The `gops` command. Each subcommand is a file with a function `command`."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -15,9 +16,11 @@ _COMMANDS = (
     *("play", "resume", "replay", "tournament"),
     *("bots", "new", "check", "compare", "solve", "advise"),
 )
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # starting up makes tens of thousands, and no garbage
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     ctrl_c.install()
     prepare_streams()
     try:
@@ -25,6 +28,7 @@ def main() -> None:
             _run(list(map(unescaped, sys.argv[1:])))
         finally:
             ctrl_c.ignore_if_pressed()
+            gc.freeze()  # or Python would search all that was imported once more as it exits
             sys.stdout.flush()
     except GopsError as error:
         for problem in getattr(error, "problems", [str(error)]):

@@ -1,12 +1,12 @@
 """Runs a bot's file, finds the bot in it, and makes a player of that."""
 
-import dis
 import inspect
 import os
 from collections.abc import Callable
 from contextvars import ContextVar
 from copy import deepcopy
-from functools import lru_cache, partial
+from functools import partial
+from opcode import opmap
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -20,6 +20,7 @@ from gops.game.state import State
 from gops.game.view import Bot, Seat
 
 _GUARD = 'put what only a script should do under `if __name__ == "__main__":`'
+_RETURNS = {operation for name, operation in opmap.items() if name.startswith("RETURN_")}
 _being_run: ContextVar[tuple[str, ...]] = ContextVar("being_run", default=())
 
 
@@ -159,8 +160,7 @@ def _pointing_at(code: CodeType | None, origin: Origin) -> Origin:
     return Origin(origin.files, (code.co_filename, code.co_firstlineno), _sole_return(code))
 
 
-@lru_cache(maxsize=2048)
 def _sole_return(code: CodeType) -> int:
-    returns = [each for each in dis.get_instructions(code) if each.opname.startswith("RETURN_")]
-    lines = {each.positions and each.positions.lineno for each in returns}
+    steps = zip(code.co_code[::2], code.co_positions(), strict=False)
+    lines = {position[0] for operation, position in steps if operation in _RETURNS}
     return (lines.pop() or 0) if len(lines) == 1 else 0

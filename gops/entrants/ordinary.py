@@ -5,7 +5,6 @@ import os
 import random
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
@@ -64,7 +63,7 @@ class OrdinaryImports(Imports):
         self._seed_numpy()
 
     def _seed_numpy(self) -> None:
-        with suppress(KeyError):
+        if "numpy.random" in sys.modules:
             sys.modules["numpy.random"].seed((self._seed >> 32) % (1 << 32))
 
     def find_spec(

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from numbers import Real
-from types import UnionType
+from types import FunctionType, UnionType
 from typing import Any
 
 from gops.entrants.references import BotSpec
@@ -16,6 +16,8 @@ _KINDS = {"int": "a whole number", "float": "a number", "bool": "true or false",
 
 def fit_params(spec: BotSpec, maker: Callable[..., Any]) -> tuple[dict[str, Any], list[str]]:
     """Return the keyword arguments to pass to `maker`, and all that is wrong with them."""
+    if not spec.params and _takes_only_the_view(maker):
+        return {}, []
     parameters = list(_signature(maker).parameters.values())
     if not isinstance(maker, type):
         if not parameters or parameters[0].kind is inspect.Parameter.KEYWORD_ONLY:
@@ -37,6 +39,13 @@ def fit_params(spec: BotSpec, maker: Callable[..., Any]) -> tuple[dict[str, Any]
         if parameter.default is parameter.empty and name not in fitted:
             problems.append(f"param '{name}' has no default and was not given")
     return fitted, problems
+
+
+def _takes_only_the_view(maker: Callable[..., Any]) -> bool:
+    """Most bots do, and a new process takes longer over a signature than over a game."""
+    if type(maker) is not FunctionType or vars(maker):
+        return False
+    return maker.__code__.co_argcount == 1 and not maker.__code__.co_kwonlyargcount
 
 
 def _signature(maker: Callable[..., Any]) -> inspect.Signature:

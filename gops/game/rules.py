@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from operator import index
+from itertools import repeat
+from operator import add, index
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 from gops.errors import InputError
@@ -89,7 +90,7 @@ def card_set(cards: Iterable[Card]) -> CardSet:
 def _list_every_set() -> list[tuple[Card, ...]]:
     sets: list[tuple[Card, ...]] = [(), ()]  # bit 0 stands for no card
     for card in range(1, KING + 1):
-        sets += [(*lower, card) for lower in sets]
+        sets += map(add, sets.copy(), repeat((card,)))
     return sets
 
 

@@ -4,7 +4,7 @@ import codecs
 import io
 import os
 import sys
-import threading
+from _thread import RLock  # `threading` would slow every fork
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -22,7 +22,7 @@ class Channel:
         os.dup2(nothing, 0)
         os.close(nothing)
         os.dup2(2, 1)
-        self._lock = threading.RLock()
+        self._lock = RLock()
         self.forked = False
         """This is a copy that a bot forked, and only the original may answer."""
         if sys.platform != "win32":

@@ -14,9 +14,14 @@ Pipes: TypeAlias = tuple[int, int, int]
 """What a new process gets as its standard input, output and error."""
 
 _PROGRAM = (  # gops must be the same copy as ours, so it is imported with our `sys.path`
-    "import os, sys; libraries = sys.path[:]; _, module, path, *words = sys.argv; del sys.argv[1:];"
-    "sys.path[:] = path.split(os.pathsep);"
-    "__import__(module, fromlist='_').serve(libraries, *words)"
+    "import gc, os, sys; libraries = sys.path[:]; _, module, path, *words = sys.argv;"
+    "del sys.argv[1:]; sys.path[:] = path.split(os.pathsep);"
+    "gc.disable(); module = __import__(module, fromlist='_'); gc.freeze(); gc.enable();"
+    "module.serve(libraries, *words)"
+)
+_SWEEP_WHEN_ORPHANED = (
+    "import sys; sys.stdin.buffer.read(); _, file, mark, *path = sys.argv; sys.path += path;"
+    "import runpy; runpy.run_path(file)['sweep'](mark)"
 )
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 _WORTH_WARMING = ("numba", "numpy", "pandas", "scipy", "sklearn", "torch")
@@ -57,8 +62,9 @@ class Launcher:
         self, command: Sequence[str], streams: Sequence[Any], mark: str = "", **options: Any
     ) -> Running:
         if self._mark and not self._sweeper:
+            words = [sweeper.__file__, self._mark, *map(str, sys.path)]
             self._sweeper = _detached(
-                [sys.executable, "-I", "-S", sweeper.__file__, self._mark, *map(str, sys.path)],
+                [sys.executable, "-I", "-S", "-c", _SWEEP_WHEN_ORPHANED, *words],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
