@@ -7,6 +7,7 @@ import shlex
 import sys
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gops.config.settings import Settings
 from gops.display.cards import RANKS, cards_text
@@ -15,11 +16,13 @@ from gops.entrants.references import BotSpec, Human, built_in, files_named
 from gops.game.contest import Setup
 from gops.game.faults import OUT_OF_MEMORY, Kind
 from gops.game.rules import STANDARD
-from gops.solver.coach import Verdict
-from gops.solver.position import Goal
 from gops.stats.tally import FaultCount
 from gops.tournament.batch import Batch
-from gops.tournament.check import Finding
+
+if TYPE_CHECKING:  # a tournament starts sooner without these
+    from gops.solver.coach import Verdict
+    from gops.solver.position import Goal
+    from gops.tournament.check import Finding
 
 
 def shell_command(words: Sequence[str]) -> str:
@@ -44,13 +47,13 @@ def tournament_command(settings: Settings, seed: int, skip_broken: bool) -> str:
     return shell_command([*words, "--skip-broken"] if skip_broken else words)
 
 
-def review_command(record: Path, contest: int, goal: Goal) -> str:
+def review_command(record: Path, contest: int, goal: "Goal") -> str:
     path = f"./{record}" if str(record).startswith("-") else str(record)
     words = ["gops", "replay", path, "--contest", str(contest), "--review"]
     return shell_command([*words, "--goal", goal] if goal == "win" else words)
 
 
-def advise_command(verdict: Verdict, setup: Setup) -> str:
+def advise_command(verdict: "Verdict", setup: Setup) -> str:
     """Return the `gops advise` for a bid's position, or "" if that would not know the match."""
     state, seat, goal = verdict.state, verdict.seat, verdict.advice.goal
     if goal == "win" and setup.target:
@@ -93,7 +96,7 @@ def reproduce_command(
     return _play_command(players, options, batch, seed, faults, warm_up)
 
 
-def check_command(finding: Finding, settings: Settings) -> str:
+def check_command(finding: "Finding", settings: Settings) -> str:
     """Return the `gops play` for a fault that `gops check` found, for whoever ran that."""
     batch, faults = finding.batch, [(finding.kind, finding.faults)]
     bot, *rivals = batch.bots
@@ -113,7 +116,7 @@ def _what(bot: BotSpec) -> object:
     return bot.folder, bot.file, bot.module, bot.attribute, bot.command
 
 
-def authors_command(finding: Finding, settings: Settings) -> str:
+def authors_command(finding: "Finding", settings: Settings) -> str:
     """As `check_command`, but a hand-in's author has only their own files."""
     bot, *rivals = finding.batch.bots
     if bot.hand_in:

@@ -29,7 +29,7 @@ def load(imports: Imports, start: State) -> Player:
     spec, module = imports.spec, None
     if spec.problem:
         raise InputError(spec.problem)
-    if spec.file and os.path.realpath(imports.path) in _being_run.get():
+    if spec.file and any(_is_same(imports.path, path) for path in _being_run.get()):
         raise InputError(f"it plays a game against itself as it loads; {_GUARD}")
     origin = spec.origin._replace(files=imports.files)
     try:
@@ -54,8 +54,12 @@ def load(imports: Imports, start: State) -> Player:
     raise InputError(*(origin.pointing([], problem) for problem in problems))
 
 
+def _is_same(path: str, other: str) -> bool:
+    return os.path.realpath(path) == os.path.realpath(other)
+
+
 def _run(imports: Imports) -> ModuleType:
-    token = _being_run.set((*_being_run.get(), os.path.realpath(imports.path)))
+    token = _being_run.set((*_being_run.get(), os.path.abspath(imports.path)))
     try:
         return imports.run()
     finally:

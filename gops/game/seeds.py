@@ -6,7 +6,7 @@ on these results staying the same for ever.
 
 import os
 import struct
-from hashlib import blake2b
+from _blake2 import blake2b  # `hashlib` has this same one, but loads OpenSSL into every bot
 
 from gops.game.rules import CARDS_IN, Card, full_suit
 

@@ -42,7 +42,7 @@ def asking_all(
         for seat, proxy in seated:
             if (child := proxy.playing) and not child.unread:
                 child.awaited = True
-                data = read(child.replies, 256)
+                data = read(child.replies, size)
                 if len(data) == size and not child.watchdog.verdict:
                     tag, card, taken = unpack(data)
                     if tag == BID_TAG and hands[seat] >> card & 1:

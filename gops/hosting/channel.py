@@ -9,11 +9,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from gops.hosting.messages import HELLO, framed
+from gops.hosting.messages import HELLO, ID_SIZE, framed
 
 
 class Channel:
-    """Moves the pipes off standard input and output, and says hello."""
+    """Moves the pipes off standard input and output. Nothing is sent before `greet`."""
 
     def __init__(self) -> None:
         sys.stdout.flush()
@@ -25,10 +25,20 @@ class Channel:
         self._lock = RLock()
         self.forked = False
         """This is a copy that a bot forked, and only the original may answer."""
+
+    def take_over(self, calls: int, replies: int, errors: int) -> None:
+        """In a process that was forked for the purpose, go over to pipes of its own."""
+        os.dup2(calls, self.calls.fileno(), inheritable=False)
+        os.dup2(replies, self.replies, inheritable=False)
+        os.dup2(errors, 1)
+        os.dup2(errors, 2)
+        for pipe in (calls, replies, errors):
+            os.close(pipe)
+
+    def greet(self) -> None:
         if sys.platform != "win32":
             os.register_at_fork(after_in_child=self._disown)
-        os.write(self.replies, HELLO)
-        self.send(os.getpid())
+        os.write(self.replies, HELLO + os.getpid().to_bytes(ID_SIZE))
 
     def _disown(self) -> None:
         if not self.forked:

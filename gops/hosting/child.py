@@ -12,9 +12,10 @@ from typing import Any
 
 from gops.errors import HostingError
 from gops.hosting import sweeper
+from gops.hosting.background import Background
 from gops.hosting.launcher import Pipes, Running
 from gops.hosting.limits import Limits
-from gops.hosting.messages import BID, BID_TAG, FRAME, FRAME_TAG, HELLO
+from gops.hosting.messages import BID, BID_TAG, FRAME, FRAME_TAG, HELLO, ID_SIZE
 from gops.hosting.watchdog import Verdict, Watchdog
 
 _START_SECONDS = 60.0
@@ -61,8 +62,7 @@ class Child:
         self._status: int | None = None
         self._killed = False
         self._lock = threading.Lock()
-        self._listener = threading.Thread(target=self._listen, args=(errors, heard), daemon=True)
-        self._listener.start()
+        self._listener = Background(lambda _: self._listen(errors, heard))
         self.watchdog = Watchdog(self._running.pid, limits, self._has_answered, self.kill)
 
     def _listen(self, pipe: int, heard: Callable[[str], None]) -> None:
@@ -85,7 +85,8 @@ class Child:
             while HELLO not in self.unread:
                 self.read_more()
             self.unread = self.unread.partition(HELLO)[2]
-            self.watchdog.pid = self.receive()  # on Windows, what we started is only a launcher
+            # On Windows, what we started is only a launcher.
+            self.watchdog.pid, self.awaited = int.from_bytes(self._take(ID_SIZE)), False
         except Lost as lost:
             why = lost.errors or lost.verdict.reason
             raise HostingError(f"a process for the bots could not start:\n{why}") from None
@@ -175,6 +176,6 @@ class Child:
             self.hang_up()
             with self._lock:
                 self._status = self._running.wait()
-            self._listener.join(0.2)
+            self._listener.stop(0.2)
             os.close(self.replies)
         return self._status

@@ -44,20 +44,7 @@ _LOW_CARDS, _HIGH_CARDS = CARDS_IN[:128], [(*cards,) for cards in CARDS_IN[::128
 
 
 def serve(libraries: Sequence[str]) -> NoReturn:
-    """Host one bot until the calls end. `libraries` is `sys.path` as Python made it."""
-    channel = Channel()
-    faulthandler.enable(channel.replies, all_threads=False)
-    if sys.platform != "win32":  # say where it is, and then die of the signal
-        faulthandler.register(signal.SIGUSR1, channel.replies, all_threads=False, chain=True)
-    status = 1
-    try:
-        with suppress(EOFError):
-            _Host(channel, pickle.load(channel.calls), libraries).serve()
-        status = 0
-        if not channel.forked:
-            _tidy_up()
-    finally:
-        os._exit(status)
+    Host(libraries).serve()
 
 
 def _tidy_up() -> None:
@@ -69,43 +56,60 @@ def _tidy_up() -> None:
                 each.flush()
 
 
-class _Host:
-    def __init__(self, channel: Channel, order: Load, libraries: Sequence[str]) -> None:
-        self._channel, self._order, self._libraries = channel, order, libraries
-        self._room_to_print = sys.maxsize if order.at_terminal else MOST_PRINTED
-        self._gauge = MemoryGauge()
+class Host:
+    """`libraries` is `sys.path` as Python made it. A warm parent makes one, for its forks to use."""
+
+    def __init__(self, libraries: Sequence[str]) -> None:
+        self.channel, self._libraries = Channel(), libraries
+        self._room_to_print = MOST_PRINTED
+        faulthandler.enable(self.channel.replies, all_threads=False)
+        if sys.platform != "win32":  # say where it is, and then die of the signal
+            faulthandler.register(signal.SIGUSR1, self.channel.replies, False, chain=True)
         sys.stdout = forwarding(1, partial(self._print, False))
         sys.stderr = forwarding(2, partial(self._print, True))
-        if order.at_terminal:
-            sys.breakpointhook = _Breakpoint(channel)
-        cap_memory(order.limits.memory_mb)
+
+    def serve(self) -> NoReturn:
+        """Host one bot until the calls end."""
+        self.channel.greet()
+        status = 1
+        try:
+            with suppress(EOFError):
+                self._carry_out(pickle.load(self.channel.calls))
+            status = 0
+            if not self.channel.forked:
+                _tidy_up()
+        finally:
+            os._exit(status)
 
     def _print(self, to_errors: bool, text: str) -> None:
-        if self._channel.forked:
+        if self.channel.forked:
             os.write(2, text.encode())
         elif self._room_to_print > 0:
             for at in range(0, min(len(text), self._room_to_print), _PRINTED_AT_ONCE):
-                self._channel.send(Printed(text[at : at + _PRINTED_AT_ONCE], to_errors))
+                self.channel.send(Printed(text[at : at + _PRINTED_AT_ONCE], to_errors))
             self._room_to_print -= len(text)
 
-    def serve(self) -> None:
-        bot = self._order.bot
+    def _carry_out(self, order: Load) -> None:
+        bot, self._gauge = order.bot, MemoryGauge()
+        if order.at_terminal:
+            self._room_to_print, sys.breakpointhook = sys.maxsize, _Breakpoint(self.channel)
+        cap_memory(order.limits.memory_mb)
         try:
             settle(bot)
-            player = load(OrdinaryImports(bot, self._libraries), self._order.start)
-            if self._gauge.is_over(self._order.limits.memory_bytes, game_starts=True):
+            player = load(OrdinaryImports(bot, self._libraries), order.start)
+            if self._gauge.is_over(order.limits.memory_bytes, game_starts=True):
                 raise InputError(player.origin.blame(MemoryError()).message + " while loading")
         except InputError as error:
-            return self._channel.send(Refused(error.problems))
+            return self.channel.send(Refused(error.problems))
         except KeyboardInterrupt as error:
-            return self._channel.send(Refused((bot.origin.blame(error).message,)))
-        self._channel.send(Loaded(player.origin, player.constructs))
-        self._play(player)
+            return self.channel.send(Refused((bot.origin.blame(error).message,)))
+        self.channel.send(Loaded(player.origin, player.constructs))
+        self._play(player, order)
 
-    def _play(self, player: Player) -> None:
+    def _play(self, player: Player, order: Load) -> None:
         """Each step here is paid for with cold caches, so there are as few as can be."""
-        channel, is_over, cap = self._channel, self._gauge.is_over, self._order.limits.memory_bytes
-        calls, replies, start = channel.calls.fileno(), channel.replies, self._order.start
+        channel, is_over, cap = self.channel, self._gauge.is_over, order.limits.memory_bytes
+        calls, replies, start = channel.calls.fileno(), channel.replies, order.start
         read, write, loads, pack = os.read, os.write, marshal.loads, BID.pack
         ask: Ask
         turns: tuple[PlainTurn, ...]

@@ -19,6 +19,8 @@ FRAME = struct.Struct("<BQ")
 """The tag, and the length of the pickle that follows."""
 HELLO = b"\xf7gops\xf7"
 """Comes before a process's first reply. What is before it was printed by Python's start-up."""
+ID_SIZE = 8
+"""The bytes of the process's id, which follows HELLO."""
 
 MOST_PRINTED = 2000
 """How much of what a bot prints is kept from one batch."""

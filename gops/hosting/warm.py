@@ -13,7 +13,7 @@ from contextlib import suppress
 from importlib.machinery import PathFinder
 
 from gops.entrants.datafiles import wrap_file_functions
-from gops.hosting import host
+from gops.hosting.host import Host
 
 
 def serve(libraries: Sequence[str], *modules: str) -> None:
@@ -28,7 +28,7 @@ def serve(libraries: Sequence[str], *modules: str) -> None:
     if len(os.listdir("/proc/self/task")) > 1:
         os._exit(0)  # a copy would lack the other threads
     PathFinder.find_spec("_")  # lists the folders of `sys.path`, so that no host has to
-    sys.stdout.flush()
+    host = Host(libraries)
     gc.collect()
     gc.freeze()
     while True:
@@ -46,7 +46,5 @@ def serve(libraries: Sequence[str], *modules: str) -> None:
         link.send(answer.to_bytes(8, signed=True))
     link.close()
     os.setpgid(0, 0)
-    for descriptor, pipe in enumerate(pipes):
-        os.dup2(pipe, descriptor)
-        os.close(pipe)
-    host.serve(libraries)
+    host.channel.take_over(*pipes)
+    host.serve()

@@ -4,7 +4,6 @@ import math
 import os
 import signal
 import sys
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,6 +12,7 @@ from typing import NamedTuple
 import psutil
 
 from gops.game.faults import OUT_OF_MEMORY, Kind
+from gops.hosting.background import Background
 from gops.hosting.limits import MEMORY_GRACE, UNLIMITED, Limits
 from gops.hosting.stopwatch import Stopwatch, is_over
 
@@ -47,13 +47,10 @@ class Watchdog:
         self.on_overrun: Callable[[], None] = self.ask_where
         self.verdict: Verdict | None = None
         self.ended = False
-        self._closing = threading.Event()
-        self._thread = threading.Thread(target=self._watch, daemon=True)
-        self._thread.start()
+        self._thread = Background(self._watch)
 
     def close(self) -> None:
-        self._closing.set()
-        self._thread.join()
+        self._thread.stop()
 
     def ask_where(self) -> None:
         """Have a Python process write out its stack, which also ends it."""
@@ -69,21 +66,21 @@ class Watchdog:
             while process.status() != psutil.STATUS_ZOMBIE and time.monotonic() < deadline:
                 time.sleep(0.002)
 
-    def _watch(self) -> None:
+    def _watch(self, thread: Background) -> None:
         with suppress(psutil.Error):
-            if not self._until_breach():
+            if not self._until_breach(thread):
                 return
             if self.verdict and self.verdict.stuck:
                 self.on_overrun()
         self.ended = True
         self._kill()  # even if it has died, a child of its own may be holding the pipe open
 
-    def _until_breach(self) -> bool:
+    def _until_breach(self, thread: Background) -> bool:
         """Return when the process has died or must die, or else with False when it is closed."""
         owed: list[float] | None = None
         watch, game, timed_call, spared_until, quiet_ticks = None, None, None, 0.0, 0
         call_began, game_began = (0.0, 0.0), 0.0
-        while not self._closing.wait(tick := self._tick):
+        while thread.rest(tick := self._tick):
             limits, earlier, owed = self.limits, owed, None if self._has_answered() else self.owed
             lasting = owed is not None and owed is earlier and limits != UNLIMITED
             times_games = limits.game_seconds < math.inf

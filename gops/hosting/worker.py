@@ -8,13 +8,13 @@ import math
 import os
 import pickle
 import sys
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from itertools import count
 from typing import NoReturn
 
 from gops.errors import GopsError
+from gops.hosting.background import Background
 from gops.hosting.channel import Channel, forwarding
 from gops.hosting.launcher import Launcher
 from gops.hosting.limits import Limits
@@ -27,6 +27,7 @@ _REPORT_SECONDS = 1.0
 
 def serve(libraries: Sequence[str]) -> NoReturn:
     channel = Channel()
+    channel.greet()
     worker = _Worker(channel)
     with closing(worker.launcher), suppress(EOFError):
         for number in count():
@@ -62,7 +63,6 @@ class _Worker:
             table.interrupts += (MemoryError, RecursionError)
         try:
             with closing(table):
-                self._pulse(math.inf)
                 table.load(lambda: self._pulse(limits.load_seconds) if shared else None)
                 with self._pulsing(shared_allowance(limits) if shared else math.inf):
                     result = job.run(table)
@@ -85,20 +85,18 @@ class _Worker:
     @contextmanager
     def _pulsing(self, allowance: float) -> Iterator[None]:
         """Tell the parent, from a thread, for as long as games keep ending."""
-        done = threading.Event()
 
-        def report() -> None:
+        def report(thread: Background) -> None:
             progress = None
-            while not done.wait(min(allowance / 4, _REPORT_SECONDS)):
+            while thread.rest(min(allowance / 4, _REPORT_SECONDS)):
                 before, progress = progress, self._table.progress
                 if progress != before or allowance == math.inf:
                     self._pulse(allowance)
 
-        self._pulse(allowance)
-        thread = threading.Thread(target=report, daemon=True)
-        thread.start()
+        if allowance < math.inf:
+            self._pulse(allowance)
+        thread = Background(report)
         try:
             yield
         finally:
-            done.set()
-            thread.join()
+            thread.stop()
