@@ -57,7 +57,7 @@ def _tidy_up() -> None:
 
 
 class Host:
-    """`libraries` is `sys.path` as Python made it. A warm parent makes one, for its forks to use."""
+    """`libraries` is `sys.path` as Python made it. A warm parent makes one for all its forks."""
 
     def __init__(self, libraries: Sequence[str]) -> None:
         self.channel, self._libraries = Channel(), libraries

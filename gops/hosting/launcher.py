@@ -78,10 +78,23 @@ class Launcher:
         process = _detached(command, env=environment, **options)
         return Running(process.pid, process.wait, mark)
 
-    def python(self, module: str, streams: Sequence[Any], *words: str) -> Running:
+    def _python(self, module: str, streams: Sequence[Any], *words: str) -> Running:
         """Run the function `serve` of one of our modules."""
         path = os.pathsep.join(map(str, sys.path))
         return self._start([sys.executable, "-P", "-c", _PROGRAM, module, path, *words], streams)
+
+    def worker(self, pipes: Pipes) -> Running:
+        return self._python("gops.hosting.twin" if self._forks else "gops.hosting.worker", pipes)
+
+    def adopt(self, link: socket.socket, pid: int) -> None:
+        """Take charge of a warm parent with no libraries, which is a child of this process."""
+        self._warm[()] = _WarmParent(link, Running(pid, lambda: os.waitpid(pid, 0)[1]))
+
+    def _warm_parent(self, modules: Sequence[str]) -> "_WarmParent":
+        link, theirs = socket.socketpair()
+        with theirs:
+            streams = (theirs, subprocess.DEVNULL, subprocess.DEVNULL)
+            return _WarmParent(link, self._python("gops.hosting.warm", streams, *modules))
 
     def program(self, command: Sequence[str], folder: str, pipes: Pipes) -> Running:
         return self._start(command, pipes, _new_mark(), cwd=folder)
@@ -92,14 +105,14 @@ class Launcher:
         for modules in dict.fromkeys([heavy, ()]) if self._forks else ():
             parent = self._warm.pop(modules, None)
             if not parent or parent.has_died:
-                parent = _WarmParent(self, (*modules, "numpy.random") if modules else ())
+                parent = self._warm_parent((*modules, "numpy.random") if modules else ())
             self._warm[modules] = parent  # the latest used comes last
             if running := parent.fork(pipes):
                 idle = [key for key, each in self._warm.items() if not each.hosts]
                 for key in idle[: max(len(self._warm) - _MOST_WARM, 0)]:
                     self._warm.pop(key).close()
                 return running
-        return self.python("gops.hosting.host", pipes)
+        return self._python("gops.hosting.host", pipes)
 
     def sweep(self) -> None:
         """Kill all that was started. Any thread may call this."""
@@ -117,11 +130,8 @@ class Launcher:
 
 
 class _WarmParent:
-    def __init__(self, launcher: Launcher, modules: Sequence[str]) -> None:
-        self._link, theirs = socket.socketpair()
-        with theirs:
-            streams = (theirs, subprocess.DEVNULL, subprocess.DEVNULL)
-            self._running = launcher.python("gops.hosting.warm", streams, *modules)
+    def __init__(self, link: socket.socket, running: Running) -> None:
+        self._link, self._running = link, running
         self.hosts = 0
         self._has_forked = self._gone = False
 

@@ -10,7 +10,6 @@ import pickle
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
 
 from gops.errors import GopsError, HostingError
 from gops.hosting.child import Child, Lost
@@ -65,7 +64,7 @@ class Supervisor:
             if self.stopped:
                 raise GopsError("the run was stopped")
             is_new, self._busy = not self._worker, True
-            start = partial(self._launcher.python, "gops.hosting.worker")
+            start = self._launcher.worker
             try:
                 self._worker = worker = self._worker or Child(start, UNLIMITED, lambda text: None)
             except OSError as error:

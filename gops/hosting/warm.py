@@ -11,12 +11,18 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib.machinery import PathFinder
+from typing import NoReturn
 
 from gops.entrants.datafiles import wrap_file_functions
 from gops.hosting.host import Host
 
 
-def serve(libraries: Sequence[str], *modules: str) -> None:
+def is_safe_to_fork() -> bool:
+    """A copy would lack any other threads."""
+    return len(os.listdir("/proc/self/task")) == 1
+
+
+def serve(libraries: Sequence[str], *modules: str) -> NoReturn:
     """Answer three pipes with a new host's id, and that id with its exit status."""
     assert sys.platform == "linux"
     link = socket.socket(fileno=os.dup(0))
@@ -25,11 +31,12 @@ def serve(libraries: Sequence[str], *modules: str) -> None:
     for module in modules:
         with suppress(Exception):  # the bot will be told
             importlib.import_module(module)
-    if len(os.listdir("/proc/self/task")) > 1:
-        os._exit(0)  # a copy would lack the other threads
+    if not is_safe_to_fork():
+        os._exit(0)
     PathFinder.find_spec("_")  # lists the folders of `sys.path`, so that no host has to
     host = Host(libraries)
-    gc.collect()
+    if modules:
+        gc.collect()
     gc.freeze()
     while True:
         request, pipes, _, _ = socket.recv_fds(link, 8, 3)

@@ -11,6 +11,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from itertools import count
+from socket import socket
 from typing import NoReturn
 
 from gops.errors import GopsError
@@ -25,10 +26,12 @@ from gops.hosting.table import HostedTable
 _REPORT_SECONDS = 1.0
 
 
-def serve(libraries: Sequence[str]) -> NoReturn:
+def serve(libraries: Sequence[str], warm_parent: tuple[socket, int] | None = None) -> NoReturn:
     channel = Channel()
     channel.greet()
     worker = _Worker(channel)
+    if warm_parent:
+        worker.launcher.adopt(*warm_parent)
     with closing(worker.launcher), suppress(EOFError):
         for number in count():
             assignment = pickle.load(channel.calls)
