@@ -154,7 +154,7 @@ def seated(given: AnyBot, start: State, stack: ExitStack) -> Player:
 
 
 def _hosted(spec: BotSpec, start: State, stack: ExitStack) -> Player:
-    from gops.hosting.table import table_at_terminal  # it takes a while to import
+    from gops.hosting.terminal import table_at_terminal  # it takes a while to import
 
     table = stack.enter_context(table_at_terminal([spec], start, UNLIMITED, sys.stdout))
     if table.problems:

@@ -91,7 +91,7 @@ class Session:
         seated = {name: Player(name, partial(self._prompt.start, name)) for name in self._humans}
         problems: dict[str, tuple[str, ...]] = {}
         if apart:
-            from gops.hosting.table import table_at_terminal  # it takes a while to import
+            from gops.hosting.terminal import table_at_terminal  # it takes a while to import
 
             table = stack.enter_context(table_at_terminal(apart, start, plan.limits, self._screen))
             free_on_ctrl_c(table.launcher.sweep)

@@ -1,15 +1,13 @@
 """Seats bots for a run of contests: some in this process, and the others in one each."""
 
-import sys
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Collection, Sequence
+from contextlib import ExitStack
 from time import perf_counter
-from typing import Any, Protocol, TextIO, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from gops.entrants.load import load
 from gops.entrants.private import PrivateImports
 from gops.entrants.references import BotSpec
-from gops.entrants.sources import frozen
 from gops.errors import HostingError, InputError
 from gops.game.contest import Ask, Player, Result, Setup
 from gops.game.faults import Forfeit
@@ -161,16 +159,3 @@ class HostedTable:
         for proxy in self.proxies.values():
             proxy.dismiss()
         self._closers.close()
-
-
-@contextmanager
-def table_at_terminal(
-    bots: Sequence[BotSpec], start: State, limits: Limits, output: TextIO
-) -> Iterator[HostedTable]:
-    """Load bots into a process each, from which they can print and use a debugger."""
-    names, terminal = [bot.name for bot in bots], Terminal(output, sys.stderr, sys.stdin)
-    with closing(Launcher()) as launcher:
-        table = HostedTable(list(map(frozen, bots)), start, limits, names, launcher, terminal)
-        with closing(table):
-            table.load()
-            yield table

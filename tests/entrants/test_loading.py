@@ -12,7 +12,7 @@ from gops.errors import InputError
 from gops.game.contest import Setup
 from gops.game.referee import Referee
 from gops.hosting.limits import UNLIMITED
-from gops.hosting.table import table_at_terminal
+from gops.hosting.terminal import table_at_terminal
 
 LOW, HIGH = "def bid(view): return view.hand[0]\n", "def bid(view): return view.hand[-1]\n"
 CLASS = "import gops\nclass {}(gops.Bot):\n    def bid(self, view): return view.hand[{}]\n"
