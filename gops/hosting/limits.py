@@ -1,6 +1,7 @@
 """What a bot is allowed, wherever it plays, and how much time it took."""
 
 import math
+from itertools import chain
 from typing import NamedTuple
 
 MIN_SECONDS, MAX_SECONDS = 0.001, 86400
@@ -49,18 +50,15 @@ class Timer:
     """Append the seconds of each bid to `game`."""
 
     def __init__(self) -> None:
-        self._bids, self._seconds, self._slowest = 0, 0.0, 0.0
         self.game: list[float] = []
+        self._games = [self.game]
 
     def new_game(self) -> list[float]:
-        ended, self.game = self.game, []
-        if ended:
-            self._bids += len(ended)
-            self._seconds += sum(ended)
-            self._slowest = max(self._slowest, max(ended))
+        self.game = []
+        self._games.append(self.game)
         return self.game
 
     @property
     def timing(self) -> Timing:
-        earlier, game = Timing(self._bids, self._seconds, self._slowest), self.game
-        return earlier.plus(Timing(len(game), sum(game), max(game, default=0.0)))
+        bids = list(chain.from_iterable(self._games))
+        return Timing(len(bids), sum(bids), max(bids, default=0.0))

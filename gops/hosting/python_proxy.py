@@ -11,7 +11,6 @@ from functools import partial
 from typing import Any
 
 from gops.entrants.references import BotSpec
-from gops.entrants.sources import UNREADABLE, parse
 from gops.errors import HostingError
 from gops.game.contest import Ask
 from gops.game.faults import Forfeit
@@ -156,6 +155,8 @@ class PythonProxy(Proxy):
 
 def _stuck_at(frames: list[tuple[str, int]], bot: BotSpec) -> tuple[str, int]:
     """Name the outermost loop under way: unlike the line caught within it, that is repeatable."""
+    from gops.entrants.sources import UNREADABLE, parse
+
     for path, line in frames:
         with suppress(KeyError, *UNREADABLE):
             source = bot.sources[os.path.relpath(path, bot.folder).replace(os.sep, "/")]

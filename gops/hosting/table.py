@@ -17,7 +17,6 @@ from gops.game.view import Seat, View
 from gops.hosting.asking import asking_all
 from gops.hosting.launcher import Launcher
 from gops.hosting.limits import Limits, Timer, Timing
-from gops.hosting.protocol import ProgramProxy
 from gops.hosting.proxy import Proxy, Terminal
 from gops.hosting.python_proxy import PythonProxy
 
@@ -41,6 +40,14 @@ class Job(Protocol[Answer]):
     def run(self, table: "HostedTable") -> Answer: ...
 
 
+def _kind_of_proxy(bot: BotSpec) -> type[Proxy]:
+    if not bot.command:
+        return PythonProxy
+    from gops.hosting.protocol import ProgramProxy  # a worker starts sooner without it
+
+    return ProgramProxy
+
+
 class HostedTable:
     """The bots that are named in `apart` get a process each, and only they are held to `limits`."""
 
@@ -58,8 +65,8 @@ class HostedTable:
         self.proxies: dict[str, Proxy] = {}
         for bot in bots:
             if bot.name in apart:
-                kind = ProgramProxy if bot.command else PythonProxy
-                self.proxies[bot.name] = proxy = kind(bot, start, limits, launcher, terminal)
+                proxy = _kind_of_proxy(bot)(bot, start, limits, launcher, terminal)
+                self.proxies[bot.name] = proxy
                 self._closers.callback(proxy.close)
         self._timers = {name: proxy.timer for name, proxy in self.proxies.items()}
         self._timers |= {bot.name: Timer() for bot in bots if bot.name not in apart}
