@@ -4,9 +4,8 @@ from math import fsum
 
 import numpy as np
 
-from gops.bots._champion.features import Array
 from gops.bots._champion.network import softmax
-from gops.bots._champion.reading import Forecast, Reader
+from gops.bots._champion.reading import Reader
 from gops.bots._champion.table import Table
 from gops.bots._duel import payoffs
 from gops.game.rules import Card, Turn
@@ -23,40 +22,34 @@ _GAMES_RECALLED = 3
 class Adapter:
     """Follows one contest, and gives the chance with which to bid each card."""
 
+    _reader: Reader
+
     def __init__(self) -> None:
-        self._readers: list[Reader] = []
-        self._last: View | None = None
+        self._last: tuple[int, State] | None = None
+        """How many games were over when it was last asked, and the position."""
 
     def mix(self, view: View) -> dict[Card, float]:
-        if self._last and (turn := _turn_between(self._last, view)):
-            self._learn(turn)
+        if self._last and (turn := _turn_between(*self._last, view)):
+            self._reader.learn(turn)
         else:
             self._catch_up(view)
-        self._last = view
+        self._last = len(view.past_games), view.state
         return dict(zip(view.hand, self._respond(view), strict=True))
-
-    def _learn(self, turn: Turn) -> None:
-        for reader in self._readers:
-            reader.learn(turn)
 
     def _catch_up(self, view: View) -> None:
         """Start afresh from what has been played, for a view that does not follow the last one."""
         seats, rules = len(view.hands), view.rules
-        self._readers = [Reader(seat) for seat in range(1, seats)]
+        self._reader = Reader(seats)
         for game in (*view.past_games[-_GAMES_RECALLED:], view.history):
             state = State.new(seats, rules.cards, rules.ties)
             for turn in game[: rules.cards - 1]:
                 state = state.turn_up(turn.prize)
                 self._respond(state.view(0, seed=0))
-                self._learn(turn)
+                self._reader.learn(turn)
                 state = state.play(turn.bids)
 
     def _respond(self, view: View) -> list[float]:
         return self._in_a_duel(view) if len(view.hands) == 2 else self._at_a_table(view)
-
-    def _forecasts(self, view: View, good_mixes: list[Array]) -> list[Forecast]:
-        pairs = zip(self._readers, good_mixes, strict=True)
-        return [reader.forecast(view.state, mix) for reader, mix in pairs]
 
     def _in_a_duel(self, view: View) -> list[float]:
         """Solve the game in which the opponent keeps to its habits with the chance `trust`."""
@@ -64,8 +57,9 @@ class Adapter:
         _, mine, theirs = solve_matrix(matrix.tolist())
         # Good players differ, so any bid that gives little away counts as good.
         sensible = softmax((matrix.T * mine).cumsum(1)[:, -1] / -_CARELESS)
-        (forecast,) = self._forecasts(view, [(sensible + theirs) / 2])
-        trust = _MOST_TRUST * forecast.readable * forecast.readable
+        forecast = self._reader.forecast(view.state, (sensible + theirs)[None] / 2)
+        readable = float(forecast.readable[0])
+        trust = _MOST_TRUST * readable * readable
         if trust < _LEAST_TRUST:
             return mine
         expected = (matrix * forecast.habit_mix).cumsum(1)[:, -1:]
@@ -74,22 +68,22 @@ class Adapter:
     def _at_a_table(self, view: View) -> list[float]:
         """Tilt the policy toward the cards that do best against the forecasts."""
         table = Table(view)
-        mine, *theirs = table.leanings(len(view.hands))
-        good_mixes = [0.95 * softmax(logits) + 0.05 / len(logits) for logits in theirs]
-        forecasts = self._forecasts(view, good_mixes)
-        readable = fsum(forecast.readable for forecast in forecasts) / len(forecasts)
+        leanings = table.leanings(len(view.hands))
+        mine, theirs = leanings[0], leanings[1:]
+        forecast = self._reader.forecast(view.state, 0.95 * softmax(theirs) + 0.05 / len(mine))
+        readable = fsum(forecast.readable.tolist()) / len(theirs)
         # Good players who all went for one weak one would cancel, so most rivals must be readable.
         trust = readable * readable * min((readable - 0.4) / 0.15, 1)
         if trust >= _LEAST_TRUST:
-            chances = table.chances([forecast.mix for forecast in forecasts], view.rng)
+            chances = table.chances(forecast.mix, view.rng)
             mine = mine + trust / 2 * (table.as_logits(chances) - mine)
         mix: list[float] = softmax(mine).tolist()
         return mix
 
 
-def _turn_between(last: View, view: View) -> Turn | None:
+def _turn_between(games: int, last: State, view: View) -> Turn | None:
     """Return the turn that was bid for at `last`, if `view` is the next that offers a choice."""
-    new_games, game = len(view.past_games) - len(last.past_games), view.history
+    new_games, game = len(view.past_games) - games, view.history
     if new_games == 1 and not game:
         game = view.past_games[-1][:-1]
     elif new_games:

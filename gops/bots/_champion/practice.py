@@ -1,4 +1,4 @@
-"""Many games at once, for training. A test holds these rules to `State`."""
+"""Many games at once, for training and for looking ahead. A test holds these rules to `State`."""
 
 import numpy as np
 
@@ -48,10 +48,15 @@ def play(games: Positions, bids: Array) -> Positions:
     )
 
 
-def outcome(games: Positions) -> Array:
-    """Play the forced last turn, and return each seat's share of the win."""
+def final_points(games: Positions) -> Array:
+    """Play the forced last turn."""
     last = turn_up(games, np.frexp(games.prizes)[1] - 1)
-    points = play(last, np.frexp(games.hands)[1] - 1).points
+    return play(last, np.frexp(games.hands)[1] - 1).points
+
+
+def outcome(games: Positions) -> Array:
+    """Return each seat's share of the win, with one turn left."""
+    points = final_points(games)
     behind = points - points.max(1, keepdims=True)
     shares: Array = np.exp(behind / np.maximum(games.blur, 0.01)[:, None])
     shares /= shares.sum(1, keepdims=True)

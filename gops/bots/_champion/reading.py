@@ -6,8 +6,7 @@ It may throw its lowest card at stakes under a *floor*, and may *stray* by a car
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +55,7 @@ def _list_habits() -> tuple[Array, Array, Array, Array, Array]:
 
 
 _CUE, _STEP, _PICK, _FLOOR, _PRIOR = _list_habits()
+_RENEWAL = _CHANGE * _PRIOR[:, None]
 _NUMBERS = np.arange(min(_STEPS), KING + max(_STEPS) + 1)
 _COLUMN = _PICK * len(_NUMBERS) + _STEP - _NUMBERS[0]
 
@@ -72,7 +72,8 @@ def _strays(held: int) -> Array:
     return chances
 
 
-def _picks(hand: Sequence[Card], cards: int) -> Array:
+@lru_cache(maxsize=1024)
+def _picks(hand: tuple[Card, ...], cards: int) -> Array:
     """For each way of picking, the place in the hand that each of `_NUMBERS` leads to."""
     held = np.array(hand)
     borders = (held[1:] + held[:-1]) / 2
@@ -84,30 +85,20 @@ def _picks(hand: Sequence[Card], cards: int) -> Array:
     )
 
 
-class Forecast(NamedTuple):
-    mix: Array
-    """The chance of each card in its hand."""
-    habit_mix: Array
-    """The same, supposing that it does not play well."""
-    readable: float
-    """The chance that it does not."""
-
-
-class Reader:
-    """Beliefs about one seat. For each turn, call `forecast` and then `learn`."""
+class _Traces:
+    """What one seat has shown so far, from which its cues come."""
 
     def __init__(self, seat: int) -> None:
         self._seat = seat
-        self._habits, self._well, self._anything = _PRIOR, _PLAYS_WELL, _PLAYS_ANYTHING
         self._bids_for: dict[Card, tuple[Card, Card]] = {}
         self._markup = self._rivals_markup = self._rivals_bid = 0
         self._rivals_markups = Counter({0: 0})
 
-    def _cues(self, state: State) -> Array:
+    def cues(self, state: State) -> Cues:
         hand, stake = state.hands[self._seat], state.stake
         prize = stake - state.pot
         bid_here, rivals_bid_here = self._bids_for.get(prize, (prize + self._markup, prize))
-        cues = Cues(
+        return Cues(
             prize=prize,
             stake=stake,
             matching_card=hand[bisect_left(state.prizes_left, stake)],
@@ -121,32 +112,64 @@ class Reader:
             lowest_card=hand[0],
             highest_card=hand[-1],
         )
-        return np.array([max(0, min(cue, KING)) for cue in cues])
 
-    def forecast(self, state: State, good_mix: Array) -> Forecast:
-        """`good_mix` is how a player who plays well would bid from this seat."""
-        hand = state.hands[self._seat]
-        places = _picks(hand, state.rules.cards).take(self._cues(state).take(_CUE) + _COLUMN)
-        places[state.stake < _FLOOR] = 0
-        meant = np.array([np.bincount(places, beliefs, len(hand)) for beliefs in self._habits])
-        spread = (meant[..., None] * _strays(len(hand))).reshape(-1, len(hand))
-        habit_mix = spread.cumsum(0)[-1] + self._anything / len(hand)
-        readable = float(habit_mix.cumsum()[-1])
-        mix = habit_mix + self._well * good_mix
-        self._expected = hand, places, good_mix, mix
-        return Forecast(mix, habit_mix / readable, readable)
-
-    def learn(self, turn: Turn) -> None:
-        hand, places, good_mix, mix = self._expected
+    def note(self, turn: Turn) -> None:
         bid = turn.bids[self._seat]
-        place = hand.index(bid)
-        scale = (1 - _CHANGE) / mix[place]
-        likelihood = (_strays(len(hand))[..., place] * scale).take(places, 1)
-        self._habits = self._habits * likelihood + _CHANGE * _PRIOR
-        self._well = self._well * good_mix[place] * scale + _CHANGE * _PLAYS_WELL
-        self._anything = self._anything / len(hand) * scale + _CHANGE * _PLAYS_ANYTHING
-
         self._rivals_bid = max(turn.bids[: self._seat] + turn.bids[self._seat + 1 :])
         self._bids_for[turn.prize] = bid, self._rivals_bid
         self._markup, self._rivals_markup = bid - turn.prize, self._rivals_bid - turn.prize
         self._rivals_markups[self._rivals_markup] += 1
+
+
+class Forecast(NamedTuple):
+    """A row for each opponent."""
+
+    mix: Array
+    """The chance of each card in its hand."""
+    habit_mix: Array
+    """The same, supposing that it does not play well."""
+    readable: Array
+    """The chance that it does not."""
+
+
+class Reader:
+    """Beliefs about every seat but 0. For each turn, call `forecast` and then `learn`."""
+
+    def __init__(self, seats: int) -> None:
+        self._traces = [_Traces(seat) for seat in range(1, seats)]
+        self._rows = np.arange(seats - 1)
+        self._habits = _PRIOR[:, None].repeat(seats - 1, 1)
+        """By way of straying, opponent and habit."""
+        self._well = np.full(seats - 1, _PLAYS_WELL)
+        self._anything = np.full(seats - 1, _PLAYS_ANYTHING)
+
+    def forecast(self, state: State, good_mix: Array) -> Forecast:
+        """`good_mix` is how a player who plays well would bid from each of their seats."""
+        hands, (count, held) = state.hands[1:], good_mix.shape
+        # The opponents' picks are laid end to end, and so are the places in their hands.
+        picks = np.array([_picks(hand, state.rules.cards) for hand in hands])
+        starts = self._rows[:, None]
+        cues = (
+            np.clip([each.cues(state) for each in self._traces], 0, KING) + starts * picks.shape[1]
+        )
+        places = picks.take(cues.take(_CUE, 1) + _COLUMN) * (state.stake >= _FLOOR) + starts * held
+        meant = [np.bincount(places.ravel(), each.ravel(), count * held) for each in self._habits]
+        spread = np.reshape(meant, (-1, count, held, 1)) * _strays(held)[:, None]
+        habit_mix = spread.swapaxes(0, 1).reshape(count, -1, held).cumsum(1)[:, -1]
+        habit_mix += self._anything[:, None] / held
+        readable = habit_mix.cumsum(1)[:, -1]
+        mix = habit_mix + self._well[:, None] * good_mix
+        self._expected = hands, places, good_mix, mix
+        return Forecast(mix, habit_mix / readable[:, None], readable)
+
+    def learn(self, turn: Turn) -> None:
+        hands, places, good_mix, mix = self._expected
+        chosen, held = list(map(tuple.index, hands, turn.bids[1:])), len(hands[0])
+        scale = (1 - _CHANGE) / mix[self._rows, chosen]
+        likelihood = _strays(held).swapaxes(1, 2)[:, chosen] * scale[:, None]
+        self._habits *= likelihood.reshape(len(_STRAYS), -1).take(places, 1)
+        self._habits += _RENEWAL
+        self._well = self._well * good_mix[self._rows, chosen] * scale + _CHANGE * _PLAYS_WELL
+        self._anything = self._anything / held * scale + _CHANGE * _PLAYS_ANYTHING
+        for each in self._traces:
+            each.note(turn)

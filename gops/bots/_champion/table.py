@@ -8,10 +8,9 @@ from random import Random
 
 import numpy as np
 
-from gops.bots._champion import network
+from gops.bots._champion import network, practice
 from gops.bots._champion.features import Array, Positions, describe, describe_turn, swings
 from gops.game.rules import KING, Card, card_set
-from gops.game.state import State
 from gops.game.view import View
 
 _MOST_GAMES = 4  # the longest rest of a match that training covers
@@ -35,25 +34,21 @@ class Table:
         if self._decided:  # there are still points to play for
             self._head_start = [-score for score in state.scores]
             self._blur = _BLUR * sum(state.rules.suit)
-        self.now = self._positions([state])
-
-    def _positions(self, states: Sequence[State]) -> Positions:
-        rules, count = self._state.rules, len(states)
-        hands = np.array([_bits(hand) for state in states for hand in state.hands])
-        return Positions(
-            hands.reshape(count, -1) << (KING - rules.cards),
-            np.add([state.scores for state in states], self._head_start).astype(np.float32),
-            np.full(count, _bits(states[0].prizes_left)),
-            np.array([state.stake for state in states], np.float32),
-            np.full(count, self._blur, np.float32),
-            np.full(count, rules.ties == "discard"),
+        self._shift = KING - state.rules.cards
+        self.now = Positions(
+            np.array([[_bits(hand) << self._shift for hand in state.hands]]),
+            np.add([state.scores], self._head_start).astype(np.float32),
+            np.array([_bits(state.prizes_left)]),
+            np.array([state.stake], np.float32),
+            np.array([self._blur], np.float32),
+            np.array([state.rules.ties == "discard"]),
         )
 
-    def leanings(self, seats: int) -> list[Array]:
+    def leanings(self, seats: int) -> Array:
         """Return the policy's logit for each card of each of the first seats."""
         logits = network.run("policy", describe_turn(self.now.from_seats(seats)))
-        shift = KING - self._state.rules.cards - 1
-        return [logits[seat].take(np.add(self._state.hands[seat], shift)) for seat in range(seats)]
+        places = np.add(self._state.hands[:seats], self._shift - 1)
+        return logits[np.arange(seats)[:, None], places]
 
     def safe_mix(self) -> dict[Card, float]:
         mix = network.softmax(self.leanings(1)[0]).tolist()
@@ -64,12 +59,12 @@ class Table:
         if self._decided:
             return 1.0 if self._lead > 0 else 0.0
         hands = self._state.hands
-        mixes = [network.softmax(logits) for logits in self.leanings(len(hands))]
+        mixes = network.softmax(self.leanings(len(hands)))
         cases = _imagine(hands, mixes, 100 * len(hands[0]), Random(0))
         chances = self._after(cases, len(hands))
         return fsum(chances[:, 0].tolist()) / fsum(chances.ravel().tolist())
 
-    def chances(self, mixes: Sequence[Array], rng: Random) -> Array:
+    def chances(self, mixes: Array, rng: Random) -> Array:
         """Return my chance of winning after each of my cards, if the rivals bid by `mixes`."""
         hand, *hands = self._state.hands
         trials = _IMAGINED[1 + len(hands)] // len(hand)
@@ -81,11 +76,12 @@ class Table:
 
     def _after(self, cases: Sequence[tuple[Card, ...]], seats: int) -> Array:
         """Return the chance that each of the first seats wins, after each set of bids."""
-        states, held = [self._state.play(bids) for bids in cases], len(self._state.hands[0])
+        before, held = self.now.rows(np.zeros(len(cases), int)), len(self._state.hands[0])
+        after = practice.play(before, np.add(cases, self._shift - 1))
         if held <= 2:
-            points = self._positions([_played_out(state) for state in states]).points
+            points = practice.final_points(after) if held == 2 else after.points
             return network.softmax(points / max(self._blur, 0.01))[:, :seats]
-        inputs = describe(self._positions(states).from_seats(seats))
+        inputs = describe(after.from_seats(seats))
         logits = network.run("value", inputs.reshape(-1, held, inputs.shape[1]))
         return network.softmax(logits * [1, 0])[..., 0].reshape(-1, seats)
 
@@ -112,7 +108,7 @@ def _outlook(view: View) -> tuple[list[int], float]:
 
 
 def _imagine(
-    hands: Sequence[Sequence[Card]], mixes: Sequence[Array], count: int, rng: Random
+    hands: Sequence[Sequence[Card]], mixes: Array, count: int, rng: Random
 ) -> list[tuple[Card, ...]]:
     """Draw sets of bids, keeping closer to each mix's proportions than plain draws would."""
     bids = []
@@ -122,9 +118,3 @@ def _imagine(
         places = sorted(running[:-1].searchsorted(marks).tolist(), key=lambda _: rng.random())
         bids.append([hand[place] for place in places])
     return list(zip(*bids, strict=True))
-
-
-def _played_out(state: State) -> State:
-    for prize in state.prizes_left:
-        state = state.turn_up(prize).play([hand[0] for hand in state.hands])
-    return state
