@@ -1,6 +1,8 @@
 import re
 import subprocess
 import sys
+from itertools import product
+from math import prod
 from statistics import mean
 
 import numpy as np
@@ -10,11 +12,12 @@ from gops import State, make_view, play_game, play_match
 from gops.bots._champion import network, practice
 from gops.bots._champion.features import HOLDS, describe, describe_turn
 from gops.bots._champion.table import Table
+from gops.bots._champion.taking import chances_of_taking
 from gops.bots._champion.training import Trainer
 from gops.bots._duel import best_mix
 from gops.bots.champion import Champion
 from gops.errors import GopsError
-from gops.game.rules import CARDS_IN
+from gops.game.rules import CARDS_IN, taker
 from gops.game.state import stated
 
 SAFE = {"bot": "champion", "params": {"adapt": False}, "name": "safe"}
@@ -116,6 +119,18 @@ def test_the_trainers_rules_are_those_of_state(seats):
         for state, shares in zip(states, practice.outcome(games), strict=True):
             end = state.turn_up(state.prizes_left[0]).play([hand[0] for hand in state.hands])
             assert tuple(np.flatnonzero(shares > 0.01)) == end.winners
+
+
+@pytest.mark.parametrize("ties", ["carry", "discard"])
+@pytest.mark.parametrize("rivals", range(2, 7))
+def test_the_chance_of_taking_the_stake_is_that_of_every_set_of_bids(rivals, ties):
+    rng = np.random.default_rng(rivals)
+    hands = [sorted(rng.choice([1, 2, 7, 12, 13], 3, False).tolist()) for _ in range(rivals)]
+    mixes, expected = rng.dirichlet([1] * 3, rivals), np.zeros(14)
+    for bids, chances in zip(product(*hands), product(*mixes), strict=True):
+        for card in range(1, 14):
+            expected[card] += prod(chances) * (taker((card, *bids), ties) == 0)
+    assert chances_of_taking(hands, mixes, ties)[1:] == pytest.approx(expected[1:], abs=1e-12)
 
 
 def test_training_learns_and_writes_a_file_like_the_shipped_one(tmp_path):

@@ -1,6 +1,5 @@
 """What the networks make of a turn at three or more seats."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from math import fsum, sqrt
@@ -10,12 +9,13 @@ import numpy as np
 
 from gops.bots._champion import network, practice
 from gops.bots._champion.features import Array, Positions, describe, describe_turn, swings
+from gops.bots._champion.taking import chances_of_taking
 from gops.game.rules import KING, Card, card_set
 from gops.game.view import View
 
 _MOST_GAMES = 4  # the longest rest of a match that training covers
 _BLUR = 0.11  # of a game's points, for one game still to come
-_IMAGINED = {3: 110, 4: 100, 5: 85, 6: 72, 7: 60}  # by seats, the positions that 2 ms can weigh
+_IMAGINED = {3: 110, 4: 100, 5: 85, 6: 72, 7: 60}  # by seats, the positions weighed for a bid
 _BOLDNESS = 0.004  # as at the end of training
 
 
@@ -61,23 +61,30 @@ class Table:
         hands = self._state.hands
         mixes = network.softmax(self.leanings(len(hands)))
         cases = _imagine(hands, mixes, 100 * len(hands[0]), Random(0))
-        chances = self._after(cases, len(hands))
+        chances = self._chances_after(practice.play(*self._turns(cases)), len(hands))
         return fsum(chances[:, 0].tolist()) / fsum(chances.ravel().tolist())
 
     def chances(self, mixes: Array, rng: Random) -> Array:
-        """Return my chance of winning after each of my cards, if the rivals bid by `mixes`."""
+        """Return my chance of winning after each of my cards, if the rivals bid by `mixes`.
+
+        Who takes the stake matters far more than which cards go, so only the second is sampled.
+        """
         hand, *hands = self._state.hands
-        trials = _IMAGINED[1 + len(hands)] // len(hand)
-        cases = Counter(_imagine(hands, mixes, trials, rng))
-        after = self._after([(card, *bids) for bids in cases for card in hand], 1)
-        weighted = after.reshape(len(cases), -1).T * list(cases.values())
-        chances: Array = weighted.cumsum(1)[:, -1] / trials
+        cases = _imagine(hands, mixes, _IMAGINED[1 + len(hands)] // len(hand) // 2, rng)
+        before, bids = self._turns([(card, *bids) for bids in cases for card in hand])
+        after = _either_way(before, bids)
+        sums = self._chances_after(after, 1).reshape(2, len(cases), -1).cumsum(1)[:, -1]
+        taking = chances_of_taking(hands, mixes, self._state.rules.ties).take(hand)
+        chances: Array = (taking * sums[0] + (1 - taking) * sums[1]) / len(cases)
         return chances
 
-    def _after(self, cases: Sequence[tuple[Card, ...]], seats: int) -> Array:
-        """Return the chance that each of the first seats wins, after each set of bids."""
-        before, held = self.now.rows(np.zeros(len(cases), int)), len(self._state.hands[0])
-        after = practice.play(before, np.add(cases, self._shift - 1))
+    def _turns(self, cases: Sequence[tuple[Card, ...]]) -> tuple[Positions, Array]:
+        """Return this position once for each set of bids, and the bids as `practice` has them."""
+        return self.now.rows(np.zeros(len(cases), int)), np.add(cases, self._shift - 1)
+
+    def _chances_after(self, after: Positions, seats: int) -> Array:
+        """Return the chance that each of the first seats wins, once this turn has been played."""
+        held = len(self._state.hands[0])
         if held <= 2:
             points = practice.final_points(after) if held == 2 else after.points
             return network.softmax(points / max(self._blur, 0.01))[:, :seats]
@@ -91,6 +98,19 @@ class Table:
         best = float(chances.max())
         doubt = sqrt(max(best * (1 - best), 0)) + 0.02
         return chances * (float(swing[0] / game_swing[0]) / doubt / _BOLDNESS)
+
+
+def _either_way(before: Positions, bids: Array) -> Positions:
+    """Play each set of bids twice: first with the stake going to me, and then with it not."""
+    after, won = practice.play(before, bids), before.points.copy()
+    won[:, 0] += before.stake
+    rivals = before._replace(hands=before.hands[:, 1:], points=before.points[:, 1:])
+    without_me, took = practice.play(rivals, bids[:, 1:]), after.points[:, 0] == won[:, 0]
+    lost = before.points.copy()
+    lost[:, 1:] = np.where(took[:, None], without_me.points, after.points[:, 1:])
+    taken = after._replace(points=won, stake=after.stake * 0)
+    missed = after._replace(points=lost, stake=np.where(took, without_me.stake, after.stake))
+    return Positions(*map(np.concatenate, zip(taken, missed, strict=True)))
 
 
 def _outlook(view: View) -> tuple[list[int], float]:
