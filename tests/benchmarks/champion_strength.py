@@ -5,6 +5,8 @@ python tests/benchmarks/champion_strength.py [PART...]
 
 import sys
 import time
+from functools import partial
+from operator import sub
 from random import Random
 from statistics import fmean, stdev
 
@@ -12,12 +14,19 @@ from champion_rivals import Lure, Specialist
 from strangers import FIELD
 
 from gops import Rules, play_game, play_match
+from gops.bots._duel import payoffs
 from gops.bots.champion import Champion
 from gops.bots.expert import Expert
+from gops.home import tables_folder
+from gops.solver.model import estimated_margins
+from gops.solver.position import position_of, solve_payoffs
+from gops.solver.table import find_table
+from gops.solver.winning import with_points
 
 SIMPLE = ["random", "face-value", "one-up", "pot-hunter", "counter", "crowd"]
 SAFE = {"bot": "champion", "params": {"adapt": False}, "name": "safe"}
 TABLES = range(3, 8)
+LEAGUE_GAMES = {3: 600, 4: 600, 5: 1000, 6: 2000, 7: 5000}
 FIRST_SEED = 100_000  # the tuning used lower ones
 
 
@@ -36,10 +45,69 @@ def show(*labels, found):
 
 
 def duels():
-    for rival in [*SIMPLE, "expert", SAFE]:
-        games, matches = (1500, 600) if rival in ("expert", SAFE) else (200, 30)
-        show("games against", rival, found=shares(["champion", rival], games))
-        show("matches against", rival, found=shares(["champion", rival], matches, play_match))
+    for rival in SIMPLE:
+        show("games against", rival, found=shares(["champion", rival], 200))
+        show("matches against", rival, found=shares(["champion", rival], 30, play_match))
+
+
+def shares_less_luck(rivals_mix, count, play, adapt=True):
+    """Champion's shares, less what each turn's two draws gave it beyond their expectation.
+
+    That luck has a mean of nought however it is valued, so the mean share stays as it is.
+    """
+    luck, turn = [], []
+
+    def mine(view):
+        turn[:] = view.hand, champion.mix(view), payoffs(view)
+        turn.append(draw(turn[1], view))
+        return turn[-1]
+
+    def theirs(view):
+        (hand, mix, chances, bid), replies = turn, rivals_mix(view)
+        cells = {
+            a: dict(zip(view.hand, row, strict=True)) for a, row in zip(hand, chances, strict=True)
+        }
+        reply = draw(replies, view)
+        expected = sum(mix[a] * replies[b] * cells[a][b] for a in mix for b in replies)
+        luck[-1] += cells[bid][reply] - expected
+        return reply
+
+    def table(seed):
+        nonlocal champion
+        champion = Champion(adapt)
+        luck.append(0)
+        return [mine, theirs]
+
+    champion = None
+    return list(map(sub, shares(table, count, play), luck))
+
+
+def draw(mix, view):
+    return view.rng.choices(list(mix), list(mix.values()))[0]
+
+
+def solving(payoffs_of):
+    return lambda view: solve_payoffs(position_of(view.state), payoffs_of).mix
+
+
+def against_equals(name, rivals_mix):
+    show("games against", name, found=shares_less_luck(rivals_mix, 600, play_game))
+    show("matches against", name, found=shares_less_luck(rivals_mix, 150, play_match))
+
+
+def equals():
+    against_equals("expert", solving(estimated_margins))
+    against_equals("adapt: false", Champion(adapt=False).mix)
+
+
+def solved():
+    """Needs the 13-card tables: `gops solve`, and `gops solve --goal win`."""
+    if table := find_table(tables_folder(), Rules()):
+        against_equals("perfect", solving(table.payoffs))
+    if table := find_table(tables_folder(), Rules(), "win"):
+        rivals_mix = solving(partial(with_points, table.payoffs))
+        against_equals("perfect with goal: win", rivals_mix)
+        show("adapt: false against that", found=shares_less_luck(rivals_mix, 600, play_game, False))
 
 
 def crowds():
@@ -57,7 +125,7 @@ def leagues():
     """Each game seats champion with built-ins drawn by lot; each is scored on the games it had."""
     for seats in TABLES:
         won = {bot: [] for bot in ["champion", "expert", *SIMPLE]}
-        for seed in range(FIRST_SEED, FIRST_SEED + (2400 if seats == 7 else 400)):
+        for seed in range(FIRST_SEED, FIRST_SEED + LEAGUE_GAMES[seats]):
             table = Random(seed).sample(list(won), seats)
             winners = play_game(table, seed=seed, strict=True).winners
             for bot in table:
@@ -121,7 +189,7 @@ def speed():
             print(f"{seats} seats, {name}: {mean:.2f} CPU ms a bid; at the least, {least:.2f}")
 
 
-PARTS = [duels, crowds, champions, leagues, strangers, lures, trained, speed]
+PARTS = [duels, equals, solved, crowds, champions, leagues, strangers, lures, trained, speed]
 
 if __name__ == "__main__":
     for part in PARTS:

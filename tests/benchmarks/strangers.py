@@ -1,6 +1,6 @@
 """Bots that played no part in tuning `champion`, and must not: they are how it is judged.
 
-Each is an idea that a student might hand in. None was run before `champion`'s settings were fixed.
+Each is an idea that a student might hand in.
 """
 
 from collections import Counter
