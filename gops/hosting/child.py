@@ -76,7 +76,7 @@ class Child:
 
     def _has_answered(self) -> bool:
         """Where that cannot be known, the clock starts when we begin to wait."""
-        return not self.awaited and (bool(self.unread) or waiting_bytes(self.replies) != 0)
+        return not self.awaited and waiting_bytes(self.replies) != 0
 
     def greet(self) -> None:
         """Wait until one of our own Python programs is ready."""

@@ -96,7 +96,7 @@ class Host:
         cap_memory(order.limits.memory_mb)
         try:
             settle(bot)
-            player = load(OrdinaryImports(bot, self._libraries), order.start)
+            player = load(OrdinaryImports(bot, self._libraries, order.code), order.start)
             if self._gauge.is_over(order.limits.memory_bytes, game_starts=True):
                 raise InputError(player.origin.blame(MemoryError()).message + " while loading")
         except InputError as error:

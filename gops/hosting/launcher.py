@@ -23,6 +23,9 @@ _SWEEP_WHEN_ORPHANED = (
     "import sys; sys.stdin.buffer.read(); _, file, mark, *path = sys.argv; sys.path += path;"
     "import runpy; runpy.run_path(file)['sweep'](mark)"
 )
+_SWEEPER = [sys.executable, "-I", "-S", "-c", _SWEEP_WHEN_ORPHANED]
+if os.path.exists("/bin/sh"):  # a shell waits for far less
+    _SWEEPER[:0] = ["/bin/sh", "-c", 'read -r nothing; exec "$@"', "sh"]
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 _WORTH_WARMING = ("numba", "numpy", "pandas", "scipy", "sklearn", "torch")
 _MOST_WARM = 4
@@ -62,9 +65,8 @@ class Launcher:
         self, command: Sequence[str], streams: Sequence[Any], mark: str = "", **options: Any
     ) -> Running:
         if self._mark and not self._sweeper:
-            words = [sweeper.__file__, self._mark, *map(str, sys.path)]
             self._sweeper = _detached(
-                [sys.executable, "-I", "-S", "-c", _SWEEP_WHEN_ORPHANED, *words],
+                [*_SWEEPER, sweeper.__file__, self._mark, *map(str, sys.path)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

@@ -38,6 +38,8 @@ class Load(NamedTuple):
     start: State
     limits: Limits
     at_terminal: bool
+    code: dict[str, bytes]
+    """Those of its files that are compiled already."""
 
 
 # A host's later calls are bare tuples, marshalled, since a game makes so many of them.

@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from gops.entrants.precompiled import precompiled
 from gops.entrants.references import BotSpec
 from gops.errors import HostingError
 from gops.game.contest import Ask
@@ -46,7 +47,9 @@ class PythonProxy(Proxy):
         except OSError as error:
             raise HostingError(f"cannot start a process for {self.bot.name}: {error}") from None
         child.greet()
-        order = Load(self.bot, self._start, self._limits, bool(self._terminal))
+        order = Load(
+            self.bot, self._start, self._limits, bool(self._terminal), precompiled(self.bot)
+        )
         child.write(pickle.dumps(order), self._limits.load_seconds)
 
     def finish_loading(self) -> tuple[str, ...]:

@@ -219,6 +219,38 @@ def test_what_python_prints_as_it_starts_has_no_effect(desk):
         assert "Faults" not in shown.stdout
 
 
+def test_a_set_gives_up_its_members_in_one_order_wherever_the_bot_runs(desk):
+    desk.write("bots/b.py", "def bid(view): return next(c for c in {9, 1, 13} if c in view.hand)")
+    config = {"seed": 1, "games": 1, "bots": ["b", "random"]}
+    first = next(iter(eval("[c for c in {9, 1, 13}]")))
+    for isolate in (False, True):
+        assert record_of(desk, config | {"isolate": isolate})[0].games[0].bids[0][0] == first
+
+
+def test_a_warning_about_a_bots_syntax_reaches_its_author(desk):
+    desk.write("b.py", "def bid(view):\n    return view.prize if view.pot is 0 else view.prize")
+    assert "b.py:2: SyntaxWarning" in desk.run("play", "b.py", "random").stderr
+
+
+def test_a_bots_process_holds_neither_the_seed_nor_a_rivals_code(desk):
+    desk.write("bots/rival.py", "SECRET = 'gambit'\ndef bid(view): return view.prize")
+    desk.write(
+        "bots/nosy.py",
+        """
+        import gc
+        gc.unfreeze()
+        held = gc.get_referents(*gc.get_objects())
+        held += gc.get_referents(*held)
+        texts = [str(each)[::-1] for each in held if type(each) in (int, bytes)]
+        assert any("ezeerfnu.cg" in text for text in texts), "it cannot even find its own code"
+        assert not any(text == "123456789" or "tibmag" in text for text in texts)
+        def bid(view): return view.prize
+        """,
+    )
+    config = {"seed": 987654321, "games": 51, "bots": ["rival", "nosy"], "isolate": True}
+    assert not run_tournament(config, jobs=1).faults
+
+
 def test_a_bot_has_its_files_flushed_and_its_exit_handlers_run(desk):
     desk.write(
         "bots/b.py",

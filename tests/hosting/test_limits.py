@@ -110,6 +110,15 @@ def test_work_in_a_thread_is_not_taken_for_sleep_and_a_slow_rival_costs_nothing(
     assert not run_tournament(config | {"bots": [*bots, "threaded"]}, jobs=1).faults
 
 
+def test_a_bot_that_has_answered_is_not_charged_while_a_rival_hangs(desk):
+    desk.write("bots/quiet.py", "import os\ndef bid(view): return view.prize")
+    desk.write("bots/chatty.py", "import os\ndef bid(view): return print('x') or view.prize")
+    desk.write("bots/hangs.py", "import time\ndef bid(view): time.sleep(99)")
+    config = {"games": 1, "seats": 3, "rules": {"cards": 2}, "limits": {"bid_seconds": 0.4}}
+    for bots in (["chatty", "quiet", "hangs"], ["hangs", "chatty", "quiet"]):
+        assert [f.bot for f in run_tournament(config | {"bots": bots}, jobs=1).faults] == ["hangs"]
+
+
 def test_play_keeps_to_the_limits_that_a_file_states_even_when_resumed(desk):
     desk.write("bots/b.py", "def bid(view):\n    while len(view.hand) < 2: pass\n    return 1")
     desk.write("t.yaml", "limits: {bid_seconds: 0.2}\nrules: {cards: 2}\nbots: [human, b]")
