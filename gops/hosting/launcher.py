@@ -24,7 +24,7 @@ _SWEEP_WHEN_ORPHANED = (
     "import runpy; runpy.run_path(file)['sweep'](mark)"
 )
 _SWEEPER = [sys.executable, "-I", "-S", "-c", _SWEEP_WHEN_ORPHANED]
-if os.path.exists("/bin/sh"):  # a shell waits for far less
+if sys.platform != "win32" and os.path.exists("/bin/sh"):  # a shell waits for far less
     _SWEEPER[:0] = ["/bin/sh", "-c", 'read -r nothing; exec "$@"', "sh"]
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 _WORTH_WARMING = ("numba", "numpy", "pandas", "scipy", "sklearn", "torch")
