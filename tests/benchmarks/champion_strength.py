@@ -91,8 +91,8 @@ def solving(payoffs_of):
 
 
 def against_equals(name, rivals_mix):
-    show("games against", name, found=shares_less_luck(rivals_mix, 600, play_game))
-    show("matches against", name, found=shares_less_luck(rivals_mix, 150, play_match))
+    show("games against", name, found=shares_less_luck(rivals_mix, 1200, play_game))
+    show("matches against", name, found=shares_less_luck(rivals_mix, 300, play_match))
 
 
 def equals():
