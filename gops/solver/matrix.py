@@ -11,6 +11,7 @@ from gops.errors import GopsError
 MAX_GAP = 1e-6
 _STEEP_PIVOTS, _MAX_PIVOTS = 60, 2000
 _NOISE, _SMALLEST_PIVOT = 1e-12, 1e-9
+_GRID = 2**40  # whole numbers to a unit of payoff
 
 
 class ConvergenceError(GopsError):
@@ -107,24 +108,48 @@ def simplex(
 
 def solve_matrix(payoffs: Sequence[Sequence[float]]) -> tuple[float, list[float], list[float]]:
     """Return the value, and a best mix for the row player and for the column player."""
-    value, row_mix, column_mix = _attempt(payoffs)
-    if math.isnan(value):
-        # Payoffs that nearly tie can force a tiny pivot. The other player's path is different.
-        value, column_mix, row_mix = _attempt(from_other_side(payoffs))
-        value = -value
-    if math.isnan(value):
-        raise ConvergenceError
-    return value, row_mix, column_mix
-
-
-def from_other_side(payoffs: Sequence[Sequence[float]]) -> list[list[float]]:
-    return [[-cell for cell in column] for column in zip(*payoffs, strict=True)]
-
-
-def _attempt(payoffs: Sequence[Sequence[float]]) -> tuple[float, list[float], list[float]]:
     rows, columns = len(payoffs), len(payoffs[0])
     mixes = [0.0] * (rows + columns)
     cells = [payoff for row in payoffs for payoff in row]
     tableau = [0.0] * ((rows + 1) * (columns + 1))
     value = simplex(cells, rows, columns, tableau, [0] * (rows + columns), mixes)
-    return value, mixes[:rows], mixes[rows:]
+    if not math.isnan(value):
+        return value, mixes[:rows], mixes[rows:]
+    if not all(map(math.isfinite, cells)):
+        raise ConvergenceError
+    return solve_in_whole_numbers(payoffs)
+
+
+def solve_in_whole_numbers(
+    payoffs: Sequence[Sequence[float]],
+) -> tuple[float, list[float], list[float]]:
+    """Slower, but with no rounding and Bland's rule it cannot fail, however tiny a pivot is."""
+    from fractions import Fraction
+
+    rows, columns, shift = len(payoffs), len(payoffs[0]), 1 - min(map(min, payoffs))
+    tableau = [
+        [*(round((cell + shift) * _GRID) for cell in row), *(int(i == j) for j in range(rows)), 1]
+        for i, row in enumerate(payoffs)
+    ]
+    goal = [-1] * columns + [0] * (rows + 1)
+    basis, divisor = list(range(columns, columns + rows)), 1
+    while min(goal) < 0:
+        column = next(j for j, cost in enumerate(goal) if cost < 0)
+        *_, row = min(
+            (Fraction(line[-1], line[column]), basis[i], i)
+            for i, line in enumerate(tableau)
+            if line[column] > 0
+        )
+        chosen, pivot = tableau[row], tableau[row][column]
+        for line in (*tableau[:row], *tableau[row + 1 :], goal):
+            by = line[column]
+            line[:] = [(a * pivot - by * b) // divisor for a, b in zip(line, chosen, strict=True)]
+        basis[row], divisor = column, pivot
+    total, amounts = goal[-1], {label: line[-1] for label, line in zip(basis, tableau, strict=True)}
+    row_mix = [cost / total for cost in goal[columns:-1]]
+    column_mix = [amounts.get(j, 0) / total for j in range(columns)]
+    return divisor / total / _GRID - shift, row_mix, column_mix
+
+
+def from_other_side(payoffs: Sequence[Sequence[float]]) -> list[list[float]]:
+    return [[-cell for cell in column] for column in zip(*payoffs, strict=True)]

@@ -13,6 +13,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import numba
 import numpy as np
 
 from gops.game.rules import CARDS_IN, Rules
@@ -21,6 +22,7 @@ from gops.solver import model, win_kernel, win_model
 from gops.solver.kernel import list_cells, simplex
 from gops.solver.lanes import compiled
 from gops.solver.leads import SLOTS_A_POINT, last_slot
+from gops.solver.matrix import solve_in_whole_numbers
 from gops.solver.patterns import Level
 from gops.solver.table import Table
 from gops.solver.win_file import SURE
@@ -132,16 +134,24 @@ def reply_to_games(mine, yours, plan, places, beliefs, margins, outcomes, result
                 if _is_decided(payoffs, rows, columns):
                     payoffs += trace
                 if math.isnan(simplex(payoffs, rows, columns, tableau, labels, mixes)):
-                    other_side = -payoffs.reshape(rows, columns).T.copy().ravel()
-                    if math.isnan(simplex(other_side, columns, rows, tableau, labels, mixes)):
-                        raise ArithmeticError("a matrix game did not converge")
-                    mixes[:] = np.roll(mixes, rows)
+                    _fall_back(payoffs.reshape(rows, columns), mixes)
                 low, high = after_best_replies(truth, mixes, rows, columns)
             results[home + slot, 0], results[home + slot, 1] = low, high
         if mine == yours:  # the bot takes the rows whichever seat it has
             line = results[home : plan.game_starts[game + 1]]
             for slot in range(len(line)):
                 line[slot, 1] = -line[len(line) - 1 - slot, 0]
+
+
+def _solve_in_python(payoffs, mixes):
+    _, row_mix, column_mix = solve_in_whole_numbers(payoffs.tolist())
+    mixes[:] = row_mix + column_mix
+
+
+@numba.njit
+def _fall_back(payoffs, mixes):
+    with numba.objmode():
+        _solve_in_python(payoffs, mixes)
 
 
 @compiled

@@ -14,7 +14,7 @@ from gops.solver.fit import write_model
 from gops.solver.lane_simplex import MAX_GAP, SCRATCH_SIZE
 from gops.solver.lanes import LANES
 from gops.solver.level_file import TableError
-from gops.solver.matrix import ConvergenceError, solve_matrix
+from gops.solver.matrix import ConvergenceError, solve_in_whole_numbers, solve_matrix
 from gops.solver.patterns import SET_NUMBER, Level, locate
 from gops.solver.position import Position, exact_values, solve_turn
 from gops.solver.table import Table, find_table
@@ -107,12 +107,15 @@ def test_solve_prints_the_published_openings(desk):
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 5), (4, 1), (3, 3), (7, 9), (13, 13)])
-def test_both_simplexes_solve_degenerate_games(shape):
+def test_all_the_simplexes_solve_degenerate_games(shape):
     games = np.random.default_rng(1).integers(-1, 2, (*shape, LANES)) * np.geomspace(1, 90, LANES)
     values = _solve_lanes(games)
     for lane in range(LANES):
         expected = plain.game_value(games[..., lane])
         assert solve_matrix(games[..., lane].tolist())[0] == pytest.approx(expected, abs=1e-6)
+        value, mine, yours = solve_in_whole_numbers(games[..., lane].tolist())
+        bounds = (mine @ games[..., lane]).min(), value, (games[..., lane] @ yours).max()
+        assert bounds == pytest.approx([expected] * 3, abs=1e-6)
         assert values[lane] == pytest.approx(expected, abs=MAX_GAP)
 
 

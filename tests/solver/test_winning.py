@@ -83,7 +83,7 @@ def test_long_lines_follow_from_the_level_below(tables, ties):
     assert checked > 30
 
 
-def test_a_game_that_defeats_one_players_simplex_is_solved_from_the_other_side():
+def test_a_game_that_defeats_floating_point_is_solved_all_the_same():
     payoffs = json.loads((TESTS / "solver/nearly_tied.json").read_text())
     assert solve_matrix(payoffs)[0] == pytest.approx(plain.game_value(payoffs), abs=1e-6)
 
