@@ -29,7 +29,7 @@ class WinFile(LevelFile):
 
     def __init__(self, tables: Path, rules: Rules, size: int) -> None:
         super().__init__(tables, rules, size)
-        # This is a little over the mean that was measured, from 8 cards to 12.
+        # This is a little over the mean that was measured, from 8 cards to 13.
         typical_slots = (1 + rules.cards**3 // 110) * SLOTS_A_POINT[rules.ties]
         self.data_bytes = self.level.value_count * (1 + typical_slots) * _VALUE.size
 

@@ -1,4 +1,4 @@
-"""Measures `champion`, for docs/champion.md. All the parts take about 15 minutes on one core.
+"""Measures `champion`, for docs/champion.md. All the parts take about an hour on one core.
 
 python tests/benchmarks/champion_strength.py [PART...]
 """

@@ -5,6 +5,7 @@ python -m tests.benchmarks.hosting_speed [apart] [numpy] [memory] [cluster]
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -20,7 +21,6 @@ from tests.benchmarks.harness import (
     wall_seconds,
 )
 
-GAMES, FIRST_RELEASE_GAMES = 10_000, 2000
 BARE_PIPES = """
 import os, sys
 ends = []
@@ -42,25 +42,18 @@ for _ in range(13 * int(sys.argv[1])):
 
 
 def apart():
-    commands = [
-        [sys.executable, "-c", BARE_PIPES, str(GAMES)],
-        tournament(FIRST_RELEASE_GAMES, isolate=True, home=first_release()),
-        tournament(FIRST_RELEASE_GAMES, isolate=True),
-        tournament(GAMES, isolate=True),
-        ["env", "GOPS_NO_FORK=1", *tournament(FIRST_RELEASE_GAMES, isolate=True)],
-    ]
-    pipes, first, short, long, unforked = rounds(lambda: cpu_seconds(*commands))
-    for name, games, seconds in [
-        ("26 bare round trips a game", GAMES, pipes),
-        ("the first release", FIRST_RELEASE_GAMES, first),
-        (f"gops, {FIRST_RELEASE_GAMES:,} games", FIRST_RELEASE_GAMES, short),
-        (f"gops, {GAMES:,} games", GAMES, long),
-        ("gops without forking", FIRST_RELEASE_GAMES, unforked),
-    ]:
-        print(f"games a CPU-second, {name}: {games / median(seconds):,.0f}")
-    report("speed against the first release, on the same file", first, short)
-    report("speed against bare pipes", pipes, long)
-    report("speed without forking against the first release", first, unforked)
+    """Start-up weighs on the shortest run, and the longest has batches of 100 games, not 50."""
+    for games in (2000, 5000, 10_000):
+        commands = {
+            "the first release": tournament(games, isolate=True, home=first_release()),
+            "gops": tournament(games, isolate=True),
+            "gops without forking": ["env", "GOPS_NO_FORK=1", *tournament(games, isolate=True)],
+            "26 bare round trips a game": [sys.executable, "-c", BARE_PIPES, str(games)],
+        }
+        columns = list(rounds(partial(cpu_seconds, *commands.values())))
+        for name, seconds in zip(commands, columns, strict=True):
+            label = f"{games:,} games, {name}: {games / median(seconds):,.0f} a CPU-second"
+            report(f"{label}; against the first release", columns[0], seconds)
 
 
 def numpy_bots(count):

@@ -14,6 +14,7 @@ from gops.solver.matrix import solve_matrix
 from gops.solver.position import Position, solve_payoffs
 from gops.solver.winning import exact_edges, win_payoffs
 from tests.benchmarks.best_reply_for_win import best_reply_score, champion_beliefs
+from tests.conftest import ROOT
 
 TIES = ["carry", "discard"]
 
@@ -21,6 +22,16 @@ TIES = ["carry", "discard"]
 def duel(view):
     mix = best_mix(view)
     return view.rng.choices(list(mix), list(mix.values()))[0]
+
+
+def test_its_estimate_finds_nothing_to_gain_from_the_opening_in_the_docs():
+    page = (ROOT / "docs/solver.md").read_text("utf-8").partition("The opening for the win")[2]
+    rows = page.split("```")[1].splitlines()[3:]
+    assert len(rows) == 13
+    for prize, row in enumerate(rows, 1):
+        mix = np.array([0 if cell == "." else int(cell) for cell in row.split()[1:]])
+        chances = mix / mix.sum() @ payoffs(State.new().turn_up(prize).view(0))
+        assert chances.min() > 0.497
 
 
 def best_reply_by_recursion(rules):
