@@ -1,7 +1,7 @@
 """Ends every process that a run started, however deep, and however the run itself ends.
 
 Each has a mark in its environment, which its children inherit. A process that is stuck cannot
-notice that its parent has died, so a tiny program waits to do it, with this file alone.
+notice that its parent has died, so this file also runs as a tiny program, which waits to do it.
 """
 
 import os
@@ -41,3 +41,9 @@ def sweep(mark: str) -> None:
         for pid in found:
             kill(pid)
         killed |= found
+
+
+if __name__ == "__main__":
+    sys.stdin.buffer.read()
+    sys.path += sys.argv[2:]
+    sweep(sys.argv[1])

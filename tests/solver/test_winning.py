@@ -83,8 +83,9 @@ def test_long_lines_follow_from_the_level_below(tables, ties):
     assert checked > 30
 
 
-def test_a_game_that_defeats_floating_point_is_solved_all_the_same():
-    payoffs = json.loads((TESTS / "solver/nearly_tied.json").read_text())
+@pytest.mark.parametrize("name", ["nearly_tied", "nearly_tied_both_ways"])
+def test_a_game_that_defeats_floating_point_is_solved_all_the_same(name):
+    payoffs = json.loads((TESTS / f"solver/{name}.json").read_text())
     assert solve_matrix(payoffs)[0] == pytest.approx(plain.game_value(payoffs), abs=1e-6)
 
 
