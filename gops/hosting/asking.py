@@ -1,6 +1,6 @@
 """Asks all of a table's hosts at once, and gathers the answers that are plain bids.
 
-This runs on every turn just after a switch of process, with cold caches, so it makes no calls to
+This runs on every turn just after a switch of process, with cold caches, so it makes few calls to
 Python functions. Whatever is out of the ordinary is left unread, for the bot's proxy to deal with.
 """
 

@@ -1,4 +1,4 @@
-"""A daemon thread for a quarter of the cost of `threading`'s, since each batch needs several."""
+"""A daemon thread that starts with less work than `threading`'s, since each batch needs several."""
 
 from _thread import allocate_lock, start_new_thread
 from collections.abc import Callable

@@ -19,11 +19,7 @@ _PROGRAM = (  # gops must be the same copy as ours, so it is imported with our `
     "gc.disable(); module = __import__(module, fromlist='_'); gc.freeze(); gc.enable();"
     "module.serve(libraries, *words)"
 )
-_SWEEP_WHEN_ORPHANED = (
-    "import sys; sys.stdin.buffer.read(); _, file, mark, *path = sys.argv; sys.path += path;"
-    "import runpy; runpy.run_path(file)['sweep'](mark)"
-)
-_SWEEPER = [sys.executable, "-I", "-S", "-c", _SWEEP_WHEN_ORPHANED]
+_SWEEPER = [sys.executable, "-I", "-S", sweeper.__file__]
 if sys.platform != "win32" and os.path.exists("/bin/sh"):  # a shell waits for far less
     _SWEEPER[:0] = ["/bin/sh", "-c", 'read -r nothing; exec "$@"', "sh"]
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
@@ -66,7 +62,7 @@ class Launcher:
     ) -> Running:
         if self._mark and not self._sweeper:
             self._sweeper = _detached(
-                [*_SWEEPER, sweeper.__file__, self._mark, *map(str, sys.path)],
+                [*_SWEEPER, self._mark, *map(str, sys.path)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

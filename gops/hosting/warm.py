@@ -35,8 +35,7 @@ def serve(libraries: Sequence[str], *modules: str) -> NoReturn:
         os._exit(0)
     PathFinder.find_spec("_")  # lists the folders of `sys.path`, so that no host has to
     host = Host(libraries)
-    if modules:
-        gc.collect()
+    gc.collect()
     gc.freeze()
     while True:
         request, pipes, _, _ = socket.recv_fds(link, 8, 3)

@@ -123,7 +123,7 @@ def solve_matrix(payoffs: Sequence[Sequence[float]]) -> tuple[float, list[float]
 def solve_in_whole_numbers(
     payoffs: Sequence[Sequence[float]],
 ) -> tuple[float, list[float], list[float]]:
-    """Slower, but with no rounding and Bland's rule it cannot fail, however tiny a pivot is."""
+    """Slower, but with exact pivots and Bland's rule it cannot fail, however tiny a pivot is."""
     from fractions import Fraction
 
     rows, columns, shift = len(payoffs), len(payoffs[0]), 1 - min(map(min, payoffs))
