@@ -19,9 +19,9 @@ def refused(workdir, capsys):
 
 
 MISTAKES = {
-    "play human:Mum human:Tom": ["play Mum Tom", "play Mum and Tom", "play Mum,Tom"],
-    "play human human:Brandon": ["play me vs Brandon"],
-    "play human:Tom --level 2": ["play Tom --level 2", "play --name Tom level 2"],
+    "play human:Red human:Blue": ["play Red Blue", "play Red and Blue", "play Red,Blue"],
+    "play human human:Grandma": ["play me vs Grandma"],
+    "play human:Blue --level 2": ["play Blue --level 2", "play --name Blue level 2"],
     "play --target 100": ["play --match 100", "play --match=100", "play match to 100", "play 100"],
     "play --match": ["play match"],
     "play --level 1": ["play easy", "play --easy", "play --level easy", "easy", "play 1"],
@@ -34,7 +34,7 @@ MISTAKES = {
     "play": ["Play", "plya", "start", "play a game"],
     "replay --review": ["review", "replay review"],
     "resume": ["continue"],
-    "stats --player Mum": ["stats Mum"],
+    "stats --player Red": ["stats Red"],
     "rules": ["how to play", "play rules", "--rules"],
     "help play": ["play help", "help plya", "play -h"],
     "help": ["-h", "help me"],

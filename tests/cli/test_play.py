@@ -39,12 +39,14 @@ def test_with_no_arguments_it_starts_against_champion(workdir):
 
 
 def test_json_has_the_documented_shape_and_prompts_stay_out_of_it(workdir):
-    result = workdir.json("play", "human:Ada", "one-up", *THREE, "--seed", 7, typed="1\n3\n\n")
+    result = workdir.json(
+        "play", "human:Player One", "one-up", *THREE, "--seed", 7, typed="1\n3\n\n"
+    )
     assert result == {
         "seed": 7,
-        "players": ["Ada", "one-up"],
+        "players": ["Player One", "one-up"],
         "totals": [3, 2],
-        "winners": ["Ada"],
+        "winners": ["Player One"],
         "faults": [],
         "games": [{"prizes": [2, 3, 1], "bids": [[1, 3, 2], [3, 1, 2]], "scores": [3, 2]}],
         "complete": True,

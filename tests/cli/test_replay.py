@@ -12,7 +12,7 @@ from gops import State, advise, read_record, run_tournament
 from gops.cli import app
 from gops.errors import InputError
 
-ODD = '=Zoë, \x1b"x"'
+ODD = '=Élève, \x1b"x"'
 BOTS = ["face-value", "one-up", {"bot": "random", "name": ODD}]
 
 
@@ -31,7 +31,7 @@ def league(tmp_path_factory):
     [
         ([], [], None),
         (["--bot", "ONE-UP"], ["one-up"], None),
-        (["--against", ODD.replace("ë", "e\u0308")], [ODD], None),
+        (["--against", ODD.replace("è", "e\u0300")], [ODD], None),
         (["--bot", ODD, "--lost"], [ODD], ODD),
         (["--bot", "face-value", "--against", ODD, "--lost"], ["face-value", ODD], "face-value"),
     ],
@@ -98,7 +98,7 @@ def test_csv_has_a_row_for_each_bid_of_a_match_with_a_forfeit(gops, workdir):
 
 
 def test_a_name_in_csv_is_no_formula(gops, league):
-    assert '\'=Zoë, \\x1b"x"' in {row["player"] for row in gops.csv("replay", league)}
+    assert '\'=Élève, \\x1b"x"' in {row["player"] for row in gops.csv("replay", league)}
 
 
 @pytest.mark.parametrize(
@@ -194,17 +194,17 @@ def test_being_outbid_by_one_card_is_told_from_playing_badly(gops):
 
 
 def test_an_unfinished_contest_has_no_margin_and_is_not_lost(gops, workdir):
-    workdir.run("play", "human:Ada", "one-up", "--cards=4", typed="1\nquit\n")
+    workdir.run("play", "human:Player One", "one-up", "--cards=4", typed="1\nquit\n")
     assert gops.json("replay", "--review")["margin"] is None
-    assert gops.json("replay", "--bot", "ada", "--lost", "--list") == []
-    assert gops.json("replay", "--bot", "ada", "--review")["mean_margin"] is None
+    assert gops.json("replay", "--bot", "player one", "--lost", "--list") == []
+    assert gops.json("replay", "--bot", "player one", "--review")["mean_margin"] is None
 
 
 @pytest.mark.parametrize("goal", ["points", "win"])
 def test_a_summary_is_the_sum_of_the_reviews(gops, league, goal):
     words = ["replay", league, "--bot", ODD, "--review", "--goal", goal]
     found = gops.json(*words)
-    rows = [row for row in gops.csv(*words) if "Zoë" in row["player"]]
+    rows = [row for row in gops.csv(*words) if "Élève" in row["player"]]
     assert (found["contests"], found["reviewed"], found["bids"]) == (24, 24, len(rows))
     kinds = {
         "turn": lambda row: int(row["turn"]),

@@ -18,17 +18,17 @@ from tests.conftest import TESTS, rows_by_name
 from tests.submissions.exports import HIGH, LOW, zipped
 
 SAMPLES = sorted(path.parent for path in TESTS.glob("samples/*/*/games.jsonl"))
-TELLS = (
-    "def bid(view):\n    assert view.prize != 7 or view.history, 'by Uma'\n    return view.hand[0]"
-)
+TELLS = """def bid(view):
+    assert view.prize != 7 or view.history, 'by Alpha'
+    return view.hand[0]"""
 CLASS = {
-    "Student Uma_70011": TELLS,
-    "Student Vic_70022": HIGH,
-    "Student Wen_70033": "import gops.bots.random\n" + LOW,
-    "Student Xia_70044": "def bid(view)\n",
-    "Student Yan_70055": "import os\ndef bid(view):\n    os._exit(1)\n",
+    "Student Alpha_70011": TELLS,
+    "Student Beta_70022": HIGH,
+    "Student Delta_70033": "import gops.bots.random\n" + LOW,
+    "Student Gamma_70044": "def bid(view)\n",
+    "Student Omega_70055": "import os\ndef bid(view):\n    os._exit(1)\n",
 }
-PRIVATE = re.compile(r"(?i)\b(student|uma|vic|wen|xia|yan|700\d\d|export\.zip)\b")
+PRIVATE = re.compile(r"(?i)\b(student|alpha|beta|delta|gamma|omega|700\d\d|export\.zip)\b")
 
 
 def play(out, bots, **keys):
@@ -47,12 +47,12 @@ def hand_ins(path, people):
 def weeks(tmp_path_factory):
     """Two rounds and a final, whose exports and unpacked files are gone."""
     top = tmp_path_factory.mktemp("season")
-    later = {"Student Vic Renamed_70022": HIGH, "Student Uma_70011": TELLS}
+    later = {"Student Beta Renamed_70022": HIGH, "Student Alpha_70011": TELLS}
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GOPS_HOME", str(top / "home"))
         export = hand_ins(top / "export.zip", CLASS)
-        extra = {"name": "Student Vic (late)", "bot": "face-value"}
-        play(top / "weeks/one", [export, "random", extra], name="Won by Student Uma")
+        extra = {"name": "Student Beta (late)", "bot": "face-value"}
+        play(top / "weeks/one", [export, "random", extra], name="Won by Student Alpha")
         play(top / "weeks/final", [export], pairing="knockout", seeding=str(top / "weeks/one"))
         play(top / "weeks/two", [hand_ins(top / "export.zip", later), "random"])
     shutil.rmtree(top / "home")
@@ -155,23 +155,23 @@ def test_without_gives_what_a_run_without_that_entrant_gives(standings, seats):
 
 def test_without_takes_ids_and_drops_all_trace_of_the_entrant(standings):
     result = standings("one", *(f"--without={each}" for each in (70033, 70044, 70055)))
-    assert not re.search("Wen|Xia|Yan", json.dumps(result))
+    assert not re.search("Delta|Gamma|Omega", json.dumps(result))
     assert result["played"] == 6 * 30
 
 
 def test_a_disqualified_bot_stays_so_without_its_rival(standings):
-    result = standings("one", "--without", "Student Uma")
+    result = standings("one", "--without", "Student Alpha")
     assert result["disqualified"] == own("one")["disqualified"]
-    assert "Student Yan stays disqualified" in standings.errors
+    assert "Student Omega stays disqualified" in standings.errors
 
 
 @pytest.mark.parametrize(
     ("words", "problem"),
     [
-        (["one", "--without", "Student Umma"], "did you mean 'Student Uma'"),
-        (["final", "--without", "Student Uma"], "cannot change the knockout"),
-        (["one", "final", "--without", "Student Uma"], "cannot change the knockout"),
-        (["two", "--without", "Student Uma", "--without", "random"], "leaves no table"),
+        (["one", "--without", "Student Allpha"], "did you mean 'Student Alpha'"),
+        (["final", "--without", "Student Alpha"], "cannot change the knockout"),
+        (["one", "final", "--without", "Student Alpha"], "cannot change the knockout"),
+        (["two", "--without", "Student Alpha", "--without", "random"], "leaves no table"),
         (["one", "--out", "one"], "holds a tournament's own results"),
         (["one", "--out", "two"], "holds a tournament's own results"),
         (["one", "two", "./one"], "more than once"),
@@ -186,22 +186,22 @@ def test_what_has_no_right_answer_is_refused(standings, words, problem):
 
 def test_a_season_follows_each_person_and_counts_a_missed_round_as_nothing(standings):
     season, one, two = standings("one", "two"), rows_by_name(own("one")), rows_by_name(own("two"))
-    rows, first, second = rows_by_name(season), one["Student Vic"], two["Student Vic Renamed"]
-    assert season["rounds"] == ["one", "two"] and "Student Vic" not in rows
-    assert rows["Student Vic Renamed"]["ranks"] == [first["rank"], second["rank"]]
-    assert rows["Student Vic Renamed"]["win_rates"] == [first["win_rate"], second["win_rate"]]
-    rate = one["Student Wen"]["win_rate"]
-    assert rows["Student Wen"]["win_rates"] == [rate, None]
-    assert rows["Student Wen"]["mean_win_rate"] == pytest.approx(rate / 2, abs=1e-6)
-    assert rows["Student Yan"]["rank"] == rows["Student Xia"]["rank"] == 6
+    rows, first, second = rows_by_name(season), one["Student Beta"], two["Student Beta Renamed"]
+    assert season["rounds"] == ["one", "two"] and "Student Beta" not in rows
+    assert rows["Student Beta Renamed"]["ranks"] == [first["rank"], second["rank"]]
+    assert rows["Student Beta Renamed"]["win_rates"] == [first["win_rate"], second["win_rate"]]
+    rate = one["Student Delta"]["win_rate"]
+    assert rows["Student Delta"]["win_rates"] == [rate, None]
+    assert rows["Student Delta"]["mean_win_rate"] == pytest.approx(rate / 2, abs=1e-6)
+    assert rows["Student Omega"]["rank"] == rows["Student Gamma"]["rank"] == 6
     means = [row["mean_win_rate"] for row in season["standings"]]
     assert means == sorted(means, reverse=True)
 
 
 def test_without_follows_a_person_through_a_change_of_name(standings):
-    rows = rows_by_name(standings("one", "two", "--without", "Student Vic"))
+    rows = rows_by_name(standings("one", "two", "--without", "Student Beta"))
     alone = rows_by_name(standings("two", "--without", "70022"))
-    assert "Student Vic Renamed" not in rows
+    assert "Student Beta Renamed" not in rows
     assert rows["random"]["win_rates"][1] == alone["random"]["win_rate"]
 
 
@@ -214,9 +214,9 @@ def test_a_season_can_seed_a_final(standings):
     assert final["bracket"][0][0]["players"] == best == ["one-up", "face-value"]
 
 
-@pytest.mark.parametrize("folders", [["one"], ["final"], ["one", "Student Uma's week", "final"]])
+@pytest.mark.parametrize("folders", [["one"], ["final"], ["one", "Student Alpha's week", "final"]])
 def test_nothing_anonymous_holds_a_name_or_an_id(standings, folders):
-    Path("two").rename("Student Uma's week")
+    Path("two").rename("Student Alpha's week")
     for format in ("table", "markdown", "csv"):
         assert not PRIVATE.search(standings(*folders, "--anonymous", format=format))
     result = standings(*folders, "--anonymous", "--out", "public")
@@ -230,7 +230,7 @@ def test_nothing_anonymous_holds_a_name_or_an_id(standings, folders):
     }
 
 
-@pytest.mark.parametrize("name", ["week-with-Uma", "weekStudentVic", "week70033"])
+@pytest.mark.parametrize("name", ["week-with-Alpha", "weekStudentBeta", "week70033"])
 def test_a_round_named_after_part_of_a_name_is_renamed_and_the_rest_are_listed(standings, name):
     Path("two").rename(name)
     assert standings("one", name, "--anonymous")["rounds"] == ["one", "round 2"]
@@ -238,7 +238,7 @@ def test_a_round_named_after_part_of_a_name_is_renamed_and_the_rest_are_listed(s
 
 
 def test_without_takes_the_id_of_one_member_of_a_group(standings):
-    group = {"Team Red-Student Uma_71": LOW, "Team Red-Student Vic_72": LOW}
+    group = {"Team Red-Student Alpha_71": LOW, "Team Red-Student Beta_72": LOW}
     files = {f"{who}_assignsubmission_file_/bot.py": code for who, code in group.items()}
     Path("groups.zip").write_bytes(zipped(files))
     assert "Team Red" in rows_by_name(play("a", [{"hand-ins": "groups.zip"}, "random", "one-up"]))

@@ -57,18 +57,18 @@ def terminal(workdir):
 
 
 def test_two_humans_see_nothing_of_a_bid_before_the_reveal(terminal):
-    screen = terminal("play", "human:Ada", "human:Bob", NO_COLOR="1")
-    screen.until("Ada, your secret bid: ")
+    screen = terminal("play", "human:Player One", "human:Player Two", NO_COLOR="1")
+    screen.until("Player One, your secret bid: ")
     screen.type("kingg\nking\n")
-    between = screen.until("Bob, your secret bid: ")
+    between = screen.until("Player Two, your secret bid: ")
     assert "king" not in between.lower()
     assert "K" not in between
     screen.type("history\n")
-    assert "K" not in screen.until("Bob, your secret bid: ")
+    assert "K" not in screen.until("Player Two, your secret bid: ")
     screen.type("2\nqueen\n")
-    after = screen.until("Bob, your secret bid: ")
-    assert "Ada, your bid is in." in between
-    assert "# K #  | 2 |" in after
+    after = screen.until("Player Two, your secret bid: ")
+    assert "Player One, your bid is in." in between
+    assert "# K #       | 2 |" in after
     assert "queen" not in after
     assert not screen.echoes
     screen.process.send_signal(signal.SIGINT)
@@ -77,7 +77,7 @@ def test_two_humans_see_nothing_of_a_bid_before_the_reveal(terminal):
 
 
 def test_a_hang_up_gives_the_terminal_its_echo_back(terminal):
-    screen = terminal("play", "human:Ada", "human:Bob")
+    screen = terminal("play", "human:Player One", "human:Player Two")
     screen.until("secret bid: ")
     screen.process.send_signal(signal.SIGHUP)
     screen.process.wait()

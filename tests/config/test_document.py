@@ -8,8 +8,8 @@ from gops.config.values import Reader
 from gops.errors import InputError
 
 # Statistical detectors misread several of these in a short file.
-WESTERN_NAMES = ["Zoë", "Søren", "Straße", "ÉÉÉ", "ÀÉÎÕÜ àéîõü", "naïve™", "5€", "«Team»", "Žofie"]
-OTHER_NAMES = ["Иван", "Łukasz", "王小明", "🂡"]
+WESTERN_NAMES = ["Aiguë", "Rød", "Straße", "ÉÉÉ", "ÀÉÎÕÜ àéîõü", "naïve™", "5€", "«Team»", "Žák"]
+OTHER_NAMES = ["Игрок", "Łódź", "学生一", "🂡"]
 FILES = ["bot: {}.py", "name: {}\nbots: [random, one-up]\n", "# {}\nbot: bot.py\n"]
 
 

@@ -212,7 +212,7 @@ def test_copies_are_numbered_and_a_repeated_name_suggests_them(workdir):
 
 
 @pytest.mark.parametrize("dump", [yaml.safe_dump, json.dumps])
-@pytest.mark.parametrize("path", ["Chloé.py", "new\\élan\\王🂡.py"])
+@pytest.mark.parametrize("path", ["Invité.py", "new\\élan\\组🂡.py"])
 def test_a_path_that_a_program_escaped_is_found(workdir, dump, path):
     workdir.write(path.replace("\\", "/"), "")
     settings, problems = read(workdir, dump({"bots": [path, "random"]}))

@@ -149,8 +149,8 @@ def test_large_data_programs_a_slow_link_and_machines_that_fall_silent(workdir, 
     workdir.write("shell/b.sh", f"#!/bin/sh\n{lowest}").chmod(0o755)
     bots = ["../class/big.py", {"command": "../shell/b.sh"}, "../untidy/sensitive_tidy.py"]
     bots += ["../untidy/untidy_seeds.py", "../untidy/sensitive_numpy.py"]
-    handed = {"ada/src/bot.py": "from src.far import bid", "ada/src/far.py": USES_DATA}
-    workdir.write("t/all.zip", zipped({**handed, "ada/data/at.txt": "-1"}))
+    handed = {"one/src/bot.py": "from src.far import bid", "one/src/far.py": USES_DATA}
+    workdir.write("t/all.zip", zipped({**handed, "one/data/at.txt": "-1"}))
     bots += [{"hand-ins": "all.zip"}]
     config = workdir.write("t/t.yaml", json.dumps({"seed": 1, "games": 2, "bots": bots}))
     run_tournament(config, out="local")

@@ -61,11 +61,13 @@ def test_review_blames_neither_a_best_bid_nor_bad_luck(tmp_path):
 
 
 def test_review_marks_the_worst_bid_and_totals_each_player(workdir):
-    workdir.run("play", "human:Ada", "expert", "--prizes", "1-K", "--seed", 1, typed="K\n2\nquit\n")
-    ada, expert = workdir.json("replay", "--review")["review"]
-    assert (expert["total"], ada["bids"][0]["exact"]) == (0, False)
-    assert ada["total"] == pytest.approx(sum(bid["cost"] for bid in ada["bids"]), abs=1e-3)
-    assert ada["bids"][0]["cost"] > 5
+    workdir.run(
+        "play", "human:Player One", "expert", "--prizes", "1-K", "--seed", 1, typed="K\n2\nquit\n"
+    )
+    human, expert = workdir.json("replay", "--review")["review"]
+    assert (expert["total"], human["bids"][0]["exact"]) == (0, False)
+    assert human["total"] == pytest.approx(sum(bid["cost"] for bid in human["bids"]), abs=1e-3)
+    assert human["bids"][0]["cost"] > 5
     shown = workdir.run("replay", "--review", "--full").stdout
     (worst,) = [line for line in shown.splitlines() if "worst" in line]
     assert worst.split()[:3] == ["1", "1", "K"]
@@ -128,13 +130,20 @@ def test_a_decided_game_is_advised_for_points(workdir):
 
 def test_hint_and_review_give_the_chance_of_winning(workdir):
     played = workdir.run(
-        "play", "human:Ada", "expert", "--prizes", "1-K", "--seed", 1, typed="hint all\nK\nquit\n"
+        "play",
+        "human:Player One",
+        "expert",
+        "--prizes",
+        "1-K",
+        "--seed",
+        1,
+        typed="hint all\nK\nquit\n",
     )
     assert "Chance of winning the game: 50.0% (estimated" in played.stdout
-    ada, _ = workdir.json("replay", "--review", "--goal", "win")["review"]
-    assert 0.1 < ada["total"] < 0.5
+    human, _ = workdir.json("replay", "--review", "--goal", "win")["review"]
+    assert 0.1 < human["total"] < 0.5
     shown = workdir.run("replay", "--review", "--full", "--goal", "win").stdout
-    assert f"Ada gave away {ada['total']:.2%} in all." in shown
+    assert f"Player One gave away {human['total']:.2%} in all." in shown
 
 
 def test_a_match_is_reviewed_for_the_match(tmp_path):

@@ -31,23 +31,26 @@ def repeated(workdir, command, **options):
 
 @pytest.mark.slow
 def test_each_author_gets_a_file_of_their_own_whose_command_works_for_them(workdir):
-    files = {"Ada_1_assignsubmission_file/bot.py": RAISES, "Bo_2_assignsubmission_file/a.rar": ""}
+    files = {
+        "Team One_1_assignsubmission_file/bot.py": RAISES,
+        "Team Two_2_assignsubmission_file/a.rar": "",
+    }
     workdir.write("export.zip", zipped(files))
     workdir.write("class.yaml", SMALL + "- hand-ins: gone.zip")
     options = ["--hand-ins", "export.zip", "--config", "class.yaml", "--out", "feedback"]
-    ada, bo = workdir.json("check", *options, status=1)["bots"]
-    assert (ada["name"], ada["id"], ada["fit"], bo["fit"]) == ("Ada", "1", False, False)
-    assert "Ada/bot.py:2: ZeroDivisionError" in ada["problems"][0]
-    assert repeated(workdir, ada["faults"][0]["reproduce"]) == [ada["faults"][0]["message"]]
+    one, two = workdir.json("check", *options, status=1)["bots"]
+    assert (one["name"], one["id"], one["fit"], two["fit"]) == ("Team One", "1", False, False)
+    assert "Team One/bot.py:2: ZeroDivisionError" in one["problems"][0]
+    assert repeated(workdir, one["faults"][0]["reproduce"]) == [one["faults"][0]["message"]]
     file_names = {path.name: path.read_text("utf-8") for path in (workdir / "feedback").iterdir()}
-    assert file_names.keys() == {"Ada.txt", "Bo.txt"}
-    assert "hand in a .zip" in file_names["Bo.txt"]
-    assert "Ada" not in file_names["Bo.txt"]
+    assert file_names.keys() == {"Team One.txt", "Team Two.txt"}
+    assert "hand in a .zip" in file_names["Team Two.txt"]
+    assert "One" not in file_names["Team Two.txt"]
     assert not any(
-        word in file_names["Ada.txt"] for word in ("Bo", "export", str(workdir.folder.parent))
+        word in file_names["Team One.txt"] for word in ("Two", "export", str(workdir.folder.parent))
     )
     workdir.write("at-home/bot.py", RAISES)
-    (command,) = [line for line in file_names["Ada.txt"].splitlines() if "--cards 7" in line]
+    (command,) = [line for line in file_names["Team One.txt"].splitlines() if "--cards 7" in line]
     assert repeated(workdir, command, cwd="at-home")[0].startswith("bot.py:2: ZeroDivisionError")
 
 
@@ -157,14 +160,14 @@ NEEDS_OUTER = "from src.far import n\ndef bid(view): return n // int(open('data/
 )
 def test_the_command_in_a_feedback_file_works_in_its_authors_own_folder(workdir, files):
     workdir.write(
-        "class/export.zip", zipped({"Team Red.zip": {f"work/{n}": t for n, t in files.items()}})
+        "class/export.zip", zipped({"Team One.zip": {f"work/{n}": t for n, t in files.items()}})
     )
     workdir.write("class/t.yaml", SMALL + "- hand-ins: export.zip")
     workdir.run("check", "--config", "class/t.yaml", "--out", "feedback", status=1)
     shutil.rmtree(workdir / "class")
     for name, text in files.items():
         workdir.write(f"work/{name}", text)
-    lines = (workdir / "feedback/Team Red.txt").read_text("utf-8").splitlines()
+    lines = (workdir / "feedback/Team One.txt").read_text("utf-8").splitlines()
     command = next(line for line in lines if line.strip().startswith("gops play"))
     assert len(repeated(workdir, command, cwd="work", env={"GOPS_HOME": str(workdir / "own")})) == 1
 
