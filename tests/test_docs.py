@@ -11,7 +11,7 @@ from gops import play_match, run_tournament
 from tests.conftest import ROOT, rows_by_name
 from tests.submissions.exports import messy_class, zipped
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 FLAGS = doctest.ELLIPSIS
 
 
@@ -24,14 +24,14 @@ def clone(workdir):
     return workdir
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 @pytest.mark.slow
 def test_a_pages_examples_and_links_work(clone, page):
     """A block whose first line is a comment with a path is saved there, for the blocks after it."""
     text, names = page.read_text("utf-8"), {}
     four = {k: v for k, v in messy_class(9).items() if re.match(r"\w+ [ADFI]_", k)}
     clone.write("export.zip", zipped(four))
-    if page.name == "season.md":
+    if page.name == "run-a-season.md":
         shutil.copytree(ROOT / "tournaments/season", clone.folder, dirs_exist_ok=True)
     for language, block in re.findall(r"(?ms)^```(\w+)\n(.*?)^```", text):
         if language in ("python", "yaml"):

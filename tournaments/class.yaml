@@ -1,5 +1,6 @@
 # Other people's bots. Run it with --skip-broken --out results to get a report to hand out.
-# For a Moodle or Canvas export, the entry is `hand-ins: export.zip`; see docs/class.md.
+# For a Moodle or Canvas export, the entry is `hand-ins: export.zip`.
+# See docs/tutorials/first-contest.md.
 # There is no seed here: a fresh one is drawn, which no bot can guess, and printed at the end.
 name: Class tournament
 games: 200

@@ -1,4 +1,7 @@
-"""What a sandboxed bot may reach. `sandbox_linux.py` enforces it, and docs/sandbox.md lists it."""
+"""What a sandboxed bot may reach.
+
+`sandbox_linux.py` enforces it, and docs/reference/sandbox.md lists it.
+"""
 
 import os
 import re

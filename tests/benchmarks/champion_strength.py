@@ -1,4 +1,6 @@
-"""Measures `champion`, for docs/champion.md. All the parts take about an hour on one core.
+"""Measures `champion`, for docs/explanation/champion.md.
+
+All the parts take about an hour on one core.
 
 python -m tests.benchmarks.champion_strength [PART...]
 """

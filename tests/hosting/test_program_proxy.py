@@ -193,7 +193,7 @@ def test_the_examples_in_javascript_and_c_bid_as_they_say(workdir):
     subprocess.check_call(["cc", "-o", "thrift", "thrift.c"])
     workdir.write("league.yaml", (workdir / "league.yaml").read_text().replace("200", "5"))
     assert not run_tournament("league.yaml", jobs=1, out="out").faults
-    page = (ROOT / "docs/languages.md").read_text("utf-8")
+    page = (ROOT / "docs/reference/protocol.md").read_text("utf-8")
     line = json.dumps(json.loads(page.split("```json")[1].split("```")[0]))
     assert subprocess.check_output(["node", "swift.js"], input=line, text=True) == "3\n"
     contest = next(read_record("out"))

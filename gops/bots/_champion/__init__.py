@@ -1,1 +1,1 @@
-"""The parts of `champion`. docs/champion.md explains how they work together."""
+"""The parts of `champion`. docs/explanation/champion.md explains how they work together."""
