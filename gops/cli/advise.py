@@ -1,34 +1,58 @@
 """`gops advise`: the coach's advice on one position."""
 
 import json
+import math
 from typing import Annotated
 
-import typer
-
-from gops.cli.console import Format, GoalOption, TieRule, print_stderr
+from gops.cli import options
+from gops.cli.console import print_stderr
+from gops.cli.options import Format, GoalOption, TieRule
 from gops.display.advice import advice_json, advice_text
 from gops.display.cards import read_card, read_cards
 from gops.errors import InputError
 from gops.home import tables_folder
 from gops.solver.coach import Coach, checked_position, possible_leads
 
+_POSITION = "The position"
+
 
 def command(
-    hand: Annotated[str, typer.Option(help="Your cards, as in A,4,9-K.")],
-    opponent: Annotated[str, typer.Option(help="The opponent's cards.")],
-    prize: Annotated[str, typer.Option(help="The prize that is showing.")],
-    prizes_left: Annotated[str, typer.Option(help="The prizes still face down.")] = "",
-    pot: Annotated[int, typer.Option(help="Points carried by ties.")] = 0,
-    ties: Annotated[TieRule, typer.Option(help="What becomes of a tied prize.")] = TieRule.carry,
-    goal: Annotated[
-        GoalOption, typer.Option(help="Play for the margin, or to win.")
-    ] = GoalOption.points,
+    hand: Annotated[str, options.option("CARDS", "Your cards, such as A,4,9-K.", _POSITION)],
+    opponent: Annotated[str, options.option("CARDS", "Your opponent's cards.", _POSITION)],
+    prize: Annotated[str, options.option("CARD", "The prize that is showing.", _POSITION)],
+    prizes_left: Annotated[
+        str,
+        options.option(
+            "CARDS",
+            "The prizes that are still face down. You can leave this out on the first turn and the "
+            "last turn.",
+            _POSITION,
+        ),
+    ] = "",
+    pot: Annotated[
+        int,
+        options.whole_number(0, math.inf, "The points in the pot, from earlier ties.", _POSITION),
+    ] = 0,
     lead: Annotated[
-        int | None, typer.Option(help="Your points less theirs, for --goal win.")
+        int | None,
+        options.whole_number(
+            -math.inf,
+            math.inf,
+            "Your points minus your opponent's points. It matters only with --goal win.",
+            _POSITION,
+        ),
     ] = None,
-    format: Annotated[Format, typer.Option(help="How to print the advice.")] = Format.table,
+    goal: Annotated[GoalOption, options.choice(GoalOption, options.GOAL_HELP)] = GoalOption.points,
+    ties: Annotated[TieRule, options.TIES] = TieRule.carry,
+    format: Annotated[Format, options.FORMAT] = Format.table,
 ) -> None:
-    """Give the best mix of bids for any two-player position."""
+    """Show the best bids in any position of a two-player game.
+
+    gops advise --hand A-K --opponent A-K --prize 7
+        See what to bid on the first turn, when the prize is the 7.
+    gops advise --hand 2,4 --opponent A,3 --prize K --prizes-left Q
+        See what to bid when two turns are left.
+    """
     own_cards, opponent_cards = read_cards(hand, "--hand"), read_cards(opponent, "--opponent")
     showing, left = read_card(prize), read_cards(prizes_left, "--prizes-left")
     if not showing:

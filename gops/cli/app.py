@@ -10,13 +10,17 @@ from typer.core import TyperGroup, TyperOption
 
 from gops import __version__
 from gops.cli.console import prepare_streams, print_stderr
+from gops.cli.usage import Command, Group, unknown_command
 from gops.display.text import unescaped
-from gops.errors import GopsError, InputError, did_you_mean
+from gops.errors import GopsError, InputError
 
-_COMMANDS = (
-    *("play", "rules", "stats", "resume", "replay", "tournament", "standings"),
-    *("bots", "new", "check", "compare", "solve", "advise"),
-)
+_GROUPS = {
+    "Play": ("play", "rules", "resume", "replay", "stats"),
+    "Write a bot": ("bots", "new", "check", "compare"),
+    "Run a tournament": ("tournament", "standings"),
+    "Study the game": ("advise", "solve"),
+}
+_COMMANDS = {name: heading for heading, names in _GROUPS.items() for name in names}
 
 
 def run_and_report_errors(arguments: list[str]) -> None:
@@ -54,21 +58,31 @@ def run(arguments: list[str]) -> None:
 
 def _app_for(name: str) -> typer.Typer:
     """Return an app that has the named subcommand or, for any other word, all of them."""
-    app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        cls=Group, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+    )
     app.callback()(_global_options)
     # Importing every subcommand would load NumPy before the first prompt of `gops play`.
     for each in [name] if name in _COMMANDS else [] if name == "--version" else _COMMANDS:
         module = import_module(f"gops.cli.{each}")
-        app.command(each, cls=getattr(module, "Command", None))(module.command)
-    app.command("help")(_help)
+        cls = getattr(module, "Command", Command)
+        app.command(each, cls=cls, rich_help_panel=_COMMANDS[each])(module.command)
+    app.command("help", cls=Command, rich_help_panel="Get help")(_help)
     return app
 
 
-def _help(command: Annotated[str, typer.Argument(show_default=False)] = "") -> None:
-    """List the commands, or explain one."""
+def _help(
+    command: Annotated[str, typer.Argument(metavar="COMMAND", help="The command to explain.")] = "",
+) -> None:
+    """List the commands, or explain one command.
+
+    gops help
+        List the commands.
+    gops help play
+        See the options of gops play, with examples.
+    """
     if command and command not in (*_COMMANDS, "help"):
-        hint = did_you_mean(command, _COMMANDS) or "; `gops help` lists them"
-        raise InputError(f"there is no command '{command}'{hint}")
+        raise unknown_command(command)
     run([command, "--help"] if command else [])
 
 
@@ -98,8 +112,14 @@ def _show_version(requested: bool) -> None:
 
 
 def _global_options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version)] = False,
 ) -> None:
-    """GOPS, the Game of Pure Strategy. Start with `gops rules`, then `gops play --level 1`."""
+    """Play the card game GOPS (Goofspiel), write bots for it, and run tournaments.
+
+    gops rules
+        Learn the game.
+    gops play --level 1
+        Play an easy game against the computer.
+    gops help play
+        See the options of one command, with examples.
+    """

@@ -6,7 +6,13 @@ from gops.tournament.listing import Description, describe_built_in, describe_dro
 
 
 def command() -> None:
-    """List the built-in bots, and the drop-ins in bots/."""
+    """List the built-in bots, and your own bots in bots/.
+
+    gops bots
+        See each bot's name, its params and how it plays.
+    gops play one-up by=2
+        Play against a bot from the list, with one param changed.
+    """
     built_ins = [built_in(file.stem) for file in bot_files(BUILT_INS)]
     _print_table("Built-in", {bot.name: describe_built_in(bot) for bot in built_ins})
     drop_ins = [file_bot(file, Path()) for file in bot_files(Path("bots"))]

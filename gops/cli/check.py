@@ -10,7 +10,9 @@ from typing import Annotated
 
 import typer
 
-from gops.cli.console import Format, SandboxFlag, print_stderr, progress_bar
+from gops.cli import options
+from gops.cli.console import print_stderr, progress_bar
+from gops.cli.options import RARE, Format, SandboxFlag
 from gops.config.entries import packaged_bot, read_hand_ins
 from gops.config.reading import read_settings
 from gops.config.settings import Settings
@@ -39,26 +41,49 @@ _MAX_BOTS_CHECKED_IN_FULL = 5  # more bots than this get fewer games against the
 def command(
     bots: Annotated[
         list[str] | None,
-        typer.Argument(help="Files, folders or names; by default, those of --config."),
-    ] = None,
-    hand_ins: Annotated[
-        str | None, typer.Option(metavar="PATH", help="A folder or zip of people's hand-ins.")
+        typer.Argument(
+            metavar="BOT...",
+            help="A bot's name, file or folder. The default is every bot in --config. The exit "
+            "status is 1 if a bot is unfit.",
+        ),
     ] = None,
     config: Annotated[
-        Path | None, typer.Option(help="The tournament's YAML file, for its rules and limits.")
+        Path | None, options.option("FILE", "Use the rules and limits of this tournament file.")
+    ] = None,
+    hand_ins: Annotated[
+        str | None, options.option("PATH", "Check each hand-in in this folder or zip file.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        options.option("FOLDER", "Write a feedback file for each author in this folder."),
     ] = None,
     seats: Annotated[
         int | None,
-        typer.Option(min=MIN_SEATS, max=MAX_SEATS, help="The largest table that it must play at."),
+        options.whole_number(
+            MIN_SEATS,
+            MAX_SEATS,
+            "The largest number of players that the bot must handle, from 2 to 7.",
+            RARE,
+        ),
     ] = None,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, max=MAX_JOBS, help="Bots at once; by default one a core.")
-    ] = None,
-    out: Annotated[Path | None, typer.Option(help="A folder for a file to each author.")] = None,
     sandbox: SandboxFlag = False,
-    format: Annotated[Format, typer.Option(help="How to print the findings.")] = Format.table,
+    jobs: Annotated[
+        int | None,
+        options.whole_number(
+            1, MAX_JOBS, "Check N bots at a time. The default is one for each CPU core.", RARE
+        ),
+    ] = None,
+    format: Annotated[Format, options.FORMAT] = Format.table,
 ) -> None:
-    """See whether bots are fit to enter a tournament. Exits 1 if one is not."""
+    """Test whether a bot is fit to enter a tournament.
+
+    gops check my_bot
+        Test bots/my_bot.py for errors, illegal bids and slow bids.
+    gops check my_bot --config class.yaml
+        Test it with the rules and limits of a tournament.
+    gops check --hand-ins export.zip --out feedback
+        Test a whole class, and write a feedback file for each student.
+    """
     settings = _settings(config, bool(bots or hand_ins))
     specs, notes = _chosen(bots or [], hand_ins, settings)
     settings = settings.with_sandbox(sandbox, specs, out)

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
 
 from gops.api.tournaments import WarningReporter
-from gops.cli.console import Format, TieRule, print_stderr
+from gops.cli import options, usage
+from gops.cli.console import print_stderr
 from gops.cli.interrupts import ctrl_c
+from gops.cli.options import RARE, RULES, Format, TieRule
 from gops.config.reading import read_settings
 from gops.config.settings import Settings
 from gops.config.words import is_param, players_in
@@ -19,13 +20,13 @@ from gops.display.comparison import comparison_json, comparison_text, fault_line
 from gops.entrants.specs import BotSpec
 from gops.errors import InputError
 from gops.game.contest import Setup
-from gops.game.rules import DEFAULT_TARGET, KING, MAX_SEATS, MIN_SEATS, Rules
+from gops.game.rules import DEFAULT_TARGET, MAX_SEATS, MIN_SEATS, Rules
 from gops.game.seeds import MAX_SEED, fresh_seed
 from gops.hosting.pool import MAX_JOBS, open_pool
 from gops.tournament.compare import CompareConfig, Comparison, against_field, compare
 
 
-class Command(TyperCommand):
+class Command(usage.Command):
     """Keeps the params that follow `--against BOT` with that bot, where they would fall to B."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -44,37 +45,68 @@ class Command(TyperCommand):
 def command(
     bots: Annotated[
         list[str],
-        typer.Argument(metavar="A B", help="Two bots, each with any params (one-up by=2)."),
+        typer.Argument(
+            metavar="BOT BOT",
+            help="Two bots, by name or file. A bot's params come right after it, as in `one-up "
+            "by=2`.",
+        ),
     ],
     against: Annotated[
         list[str] | None,
-        typer.Option(metavar="BOT", help="Each plays this bot, not the other. Repeat it for more."),
+        options.option(
+            "BOT",
+            "Make both bots play this opponent instead of each other. You can repeat this option.",
+        ),
     ] = None,
     file: Annotated[
         Path | None,
-        typer.Option("--config", help="A tournament's YAML file, for its rules, limits and field."),
+        typer.Option(
+            "--config",
+            metavar="FILE",
+            help="Use the rules, limits and opponents of this tournament file.",
+        ),
+    ] = None,
+    seed: Annotated[
+        int | None,
+        options.whole_number(0, MAX_SEED, "Repeat a comparison. Each one prints its seed."),
     ] = None,
     seats: Annotated[
-        int | None, typer.Option(min=MIN_SEATS, max=MAX_SEATS, help="Players at a table.")
+        int | None,
+        options.whole_number(
+            MIN_SEATS, MAX_SEATS, "Play with N players, from 2 (the default) to 7.", RULES
+        ),
     ] = None,
-    match: Annotated[bool, typer.Option("--match", help="Play matches to 200.")] = False,
+    match: Annotated[
+        bool, options.flag("--match", "Play matches up to 200 points, not single games.", RULES)
+    ] = False,
+    cards: Annotated[int | None, options.CARDS] = None,
+    ties: Annotated[TieRule | None, options.TIES] = None,
     within: Annotated[
-        float, typer.Option(metavar="PERCENT", help="Win rates this close are level.")
+        float,
+        options.number(
+            "PERCENT",
+            0,
+            100,
+            "Treat the bots as equal if their win rates are this close. The default is 5.",
+            RARE,
+        ),
     ] = 5,
     max_games: Annotated[
-        int, typer.Option(min=1, max=10**9, help="Give up after this many games, or matches.")
+        int,
+        options.whole_number(
+            1, 10**9, "Stop after N games or matches. The default is 100,000.", RARE
+        ),
     ] = 100_000,
-    seed: Annotated[int | None, typer.Option(min=0, max=MAX_SEED, help="Repeat a run.")] = None,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, max=MAX_JOBS, help="Workers; by default one a core.")
-    ] = None,
-    cards: Annotated[int | None, typer.Option(min=1, max=KING, help="Cards in a suit.")] = None,
-    ties: Annotated[TieRule | None, typer.Option(help="What becomes of a tied prize.")] = None,
-    format: Annotated[Format, typer.Option(help="How to print the answer.")] = Format.table,
+    jobs: Annotated[int | None, options.whole_number(1, MAX_JOBS, options.JOBS_HELP, RARE)] = None,
+    format: Annotated[Format, options.FORMAT] = Format.table,
 ) -> None:
-    """Play until it is known which of two bots is better."""
-    if not 0 <= within <= 100:
-        raise InputError(f"--within must be a percentage from 0 to 100, not {within:g}")
+    """Find out which of two bots is better.
+
+    gops compare my_bot random
+        Play the two bots against each other until the answer is clear.
+    gops compare one-up one-up by=2 --against face-value
+        See whether a param helps against one opponent.
+    """
     settings = _settings(file)
     pair = _bots_in(bots, settings, folders=False)
     opponents = _bots_in(against or [], settings, folders=True)

@@ -1,4 +1,4 @@
-"""Option types and console helpers that several commands share."""
+"""Console helpers that several commands share."""
 
 import io
 import os
@@ -6,33 +6,8 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from enum import StrEnum
-from typing import Annotated
-
-import typer
 
 from gops.display.text import printable
-
-MAX_PACE = 3600
-
-SandboxFlag = Annotated[
-    bool, typer.Option("--sandbox", help="Keep bots away from your files and the network.")
-]
-
-
-class Format(StrEnum):
-    table = "table"
-    json = "json"
-
-
-class TieRule(StrEnum):
-    carry = "carry"
-    discard = "discard"
-
-
-class GoalOption(StrEnum):
-    points = "points"
-    win = "win"
 
 
 def prepare_streams() -> None:

@@ -20,8 +20,18 @@ def bid(view: View, eagerness: int = 1) -> int:
 '''
 
 
-def command(name: Annotated[str, typer.Argument(help="The bot's name, such as my_bot.")]) -> None:
-    """Write a small working bot into bots/."""
+def command(
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="The bot's name. Use letters, digits, _ and -.")
+    ],
+) -> None:
+    """Create a small working bot in bots/, for you to edit.
+
+    gops new my_bot
+        Create the file bots/my_bot.py.
+    gops play my_bot
+        Play against the new bot.
+    """
     name = name.removesuffix(".py")
     if not re.fullmatch(r"[^\W_][\w-]{0,59}", name):
         raise InputError(

@@ -8,7 +8,9 @@ from typing import Annotated
 import typer
 
 from gops.bots._levels import TOP_LEVEL
-from gops.cli.console import MAX_PACE, Format, SandboxFlag, TieRule, print_stderr
+from gops.cli import options
+from gops.cli.console import print_stderr
+from gops.cli.options import RARE, RULES, Format, Pace, SandboxFlag, TieRule
 from gops.cli.rematch import level_text, play_until_done
 from gops.cli.session import Session
 from gops.config.settings import Settings
@@ -25,80 +27,115 @@ from gops.game.seeds import MAX_SEED, deal_seeds, fresh_seed
 from gops.hosting.limits import MAX_MEMORY_MB, MAX_SECONDS, MIN_MEMORY_MB, MIN_SECONDS, Limits
 from gops.records.saves import Plan, new_save_path
 
+_FAULTS = "To repeat a fault (gops prints the command for you)"
+
 
 def command(
     players: Annotated[
         list[str] | None,
         typer.Argument(
-            help="human, human:Ada, a bot and any params (one-up by=2), or a name from --config.",
-            show_default=False,
+            metavar="PLAYER...",
+            help="A bot's name or file, human, human:NAME, or a name from --config. If you name "
+            "nobody, you play against the bot champion. A bot's params come right after it, as in "
+            "`one-up by=2`.",
         ),
     ] = None,
     level: Annotated[
         int | None,
-        typer.Option(
-            min=1,
-            max=TOP_LEVEL,
-            help="How strong unnamed opponents are. 1 is easy; the default is 5.",
+        options.whole_number(
+            1,
+            TOP_LEVEL,
+            "The strength of the opponents that you do not name, from 1 (easy) to 5 (the default).",
         ),
     ] = None,
     seats: Annotated[
         int | None,
-        typer.Option(min=MIN_SEATS, max=MAX_SEATS, help="Fill the table up to this many players."),
-    ] = None,
-    match: Annotated[bool, typer.Option("--match", help="Play games up to a target.")] = False,
-    target: Annotated[
-        int | None, typer.Option(min=1, max=MAX_TARGET, help="Play a match to this, not 200.")
-    ] = None,
-    config: Annotated[Path | None, typer.Option(help="A tournament's YAML file.")] = None,
-    hand_ins: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="PATH", help="A folder or zip whose hand-ins may be named as players."
+        options.whole_number(
+            MIN_SEATS, MAX_SEATS, "Add opponents until there are N players, at most 7."
         ),
     ] = None,
-    seed: Annotated[int | None, typer.Option(min=0, max=MAX_SEED, help="Repeat a deal.")] = None,
-    cards: Annotated[int | None, typer.Option(min=1, max=KING, help="Cards in a suit.")] = None,
-    ties: Annotated[TieRule | None, typer.Option(help="What becomes of a tied prize.")] = None,
-    prizes: Annotated[str | None, typer.Option(help="Fix the order, as in 5,8,K,...")] = None,
-    from_memory: Annotated[
-        bool, typer.Option("--from-memory", help="Hide which cards the others have spent.")
+    match: Annotated[
+        bool, options.flag("--match", "Play a match: several games, up to 200 points.")
     ] = False,
-    save: Annotated[Path | None, typer.Option(help="Save to this new file.")] = None,
-    pace: Annotated[
-        float, typer.Option(min=0, max=MAX_PACE, metavar="SECONDS", help="Wait after each turn.")
-    ] = 0,
+    seed: Annotated[
+        int | None,
+        options.whole_number(0, MAX_SEED, "Repeat a deal. Each game prints its seed at the end."),
+    ] = None,
+    target: Annotated[
+        int | None, options.whole_number(1, MAX_TARGET, "Play a match up to N points.", RULES)
+    ] = None,
+    cards: Annotated[int | None, options.CARDS] = None,
+    ties: Annotated[TieRule | None, options.TIES] = None,
+    prizes: Annotated[
+        str | None,
+        options.option("CARDS", "Show the prizes in this order, such as 5,8,K,A-4,6,7,9-Q.", RULES),
+    ] = None,
+    from_memory: Annotated[
+        bool, options.flag("--from-memory", "Hide which cards the other players have used.", RULES)
+    ] = False,
+    config: Annotated[
+        Path | None,
+        options.option("FILE", "Use the players, rules and limits of this tournament file.", RARE),
+    ] = None,
+    hand_ins: Annotated[
+        list[str] | None,
+        options.option(
+            "PATH", "Look for the named players in this folder or zip file of hand-ins.", RARE
+        ),
+    ] = None,
+    save: Annotated[
+        Path | None, options.option("FILE", "Save the game in this new file.", RARE)
+    ] = None,
+    pace: Pace = 0,
     sandbox: SandboxFlag = False,
-    format: Annotated[Format, typer.Option(help="How to print the result.")] = Format.table,
+    format: Annotated[Format, options.FORMAT] = Format.table,
     tie_turns: Annotated[
         int,
-        typer.Option(
-            min=0, max=KING, help="For testing: the others copy the first player this long."
+        options.whole_number(
+            0, KING, "Make the other players copy the first player's bids for N turns.", _FAULTS
         ),
     ] = 0,
     bid_seconds: Annotated[
         float | None,
-        typer.Option(min=MIN_SECONDS, max=MAX_SECONDS, help="For testing: a time limit for bots."),
+        options.number(
+            "SECONDS", MIN_SECONDS, MAX_SECONDS, "Limit a bot's time for each bid.", _FAULTS
+        ),
     ] = None,
     game_seconds: Annotated[
         float | None,
-        typer.Option(min=MIN_SECONDS, max=MAX_SECONDS, help="For testing: one for a whole game."),
+        options.number(
+            "SECONDS", MIN_SECONDS, MAX_SECONDS, "Limit a bot's time for each game.", _FAULTS
+        ),
     ] = None,
     memory_mb: Annotated[
         int | None,
-        typer.Option(
-            min=MIN_MEMORY_MB, max=MAX_MEMORY_MB, help="For testing: a memory cap for bots."
+        options.whole_number(
+            MIN_MEMORY_MB, MAX_MEMORY_MB, "Limit a bot's memory to N megabytes.", _FAULTS
         ),
     ] = None,
     seed_as: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="For testing: each seat's name in a tournament."),
+        options.option(
+            "NAME",
+            "Give a bot the random numbers that it had under this name in a tournament. Use it "
+            "once for each player.",
+            _FAULTS,
+        ),
     ] = None,
     warm_up: Annotated[
-        str, typer.Option(help="For testing: deals to play unseen first.", show_default=False)
+        str,
+        options.option("SEED:START:STOP", "First play these deals, without showing them.", _FAULTS),
     ] = "",
 ) -> None:
-    """Play a game or a match. With no players, it is you against champion."""
+    """Play a game or a match, or watch bots play.
+
+    gops play --level 1
+        Play an easy game against the computer.
+    gops play human:Red human:Blue
+        Play with a friend at one keyboard.
+    gops play random one-up --match
+        Watch two bots play a match.
+    """
     settings = Settings()
     if config:
         from gops.config.reading import read_settings

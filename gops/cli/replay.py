@@ -10,7 +10,9 @@ from typing import Annotated, NamedTuple
 
 import typer
 
-from gops.cli.console import MAX_PACE, GoalOption, pause, print_stderr, progress_bar
+from gops.cli import options
+from gops.cli.console import pause, print_stderr, progress_bar
+from gops.cli.options import RARE, GoalOption, Pace
 from gops.display import listing
 from gops.display.advice import luck_json, luck_text, review_json, review_text
 from gops.display.coaching import short_review_text
@@ -33,6 +35,7 @@ from gops.stats.personal import people_in
 from gops.stats.weaknesses import find_weaknesses, sample_size
 
 _MAX_GAMES_FOR_FULL_REVIEW = 10
+_CHOOSING = "To choose contests (games or matches) from a tournament"
 
 
 class Format(StrEnum):
@@ -67,32 +70,64 @@ class _Reviewer(NamedTuple):
 def command(
     file: Annotated[
         Path | None,
-        typer.Argument(help="A saved game, or an --out folder; by default the latest game."),
+        typer.Argument(
+            metavar="PATH",
+            help="A saved game, or a tournament's results folder. The default is the latest saved "
+            "game.",
+        ),
     ] = None,
+    review: Annotated[
+        bool,
+        options.flag(
+            "--review",
+            "Show the turns that mattered most. With --bot, show that bot's usual mistakes.",
+        ),
+    ] = False,
+    full: Annotated[bool, options.flag("--full", "Review every bid.")] = False,
+    as_list: Annotated[
+        bool, options.flag("--list", "List the contests, with their numbers.", _CHOOSING)
+    ] = False,
     contest: Annotated[
-        int | None, typer.Option(min=1, max=1 << 62, help="Which contest; by default the first.")
+        int | None,
+        options.whole_number(
+            1, 1 << 62, "Show contest number N. The default is the first.", _CHOOSING
+        ),
     ] = None,
     bot: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only this player's contests.")
+        str | None, options.option("NAME", "Choose only the contests of this player.", _CHOOSING)
     ] = None,
     against: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only those with this player too.")
+        str | None,
+        options.option("NAME", "Choose only the contests against this player.", _CHOOSING),
     ] = None,
-    lost: Annotated[bool, typer.Option("--lost", help="Only those that --bot lost.")] = False,
-    as_list: Annotated[bool, typer.Option("--list", help="List the contests.")] = False,
-    review: Annotated[
-        bool, typer.Option("--review", help="Show the turns that mattered, or sum up --bot's bids.")
+    lost: Annotated[
+        bool, options.flag("--lost", "Choose only the contests that --bot lost.", _CHOOSING)
     ] = False,
-    full: Annotated[bool, typer.Option("--full", help="Review every bid.")] = False,
-    goal: Annotated[GoalOption, typer.Option(help="What --review measures.")] = GoalOption.points,
-    pace: Annotated[
-        float, typer.Option(min=0, max=MAX_PACE, metavar="SECONDS", help="Wait after each turn.")
-    ] = 0,
+    goal: Annotated[
+        GoalOption,
+        options.choice(
+            GoalOption,
+            "Review the bids by the points that they cost (the default), or by the chance to win.",
+            RARE,
+        ),
+    ] = GoalOption.points,
+    pace: Pace = 0,
     format: Annotated[
-        Format, typer.Option(help="How to print; csv is a row a bid.")
+        Format,
+        options.choice(
+            Format, "Print a table (the default), CSV or JSON. CSV has one row for each bid.", RARE
+        ),
     ] = Format.table,
 ) -> None:
-    """Show, list or review stored contests. No bot is run."""
+    """Show a saved game again, or review its bids.
+
+    gops replay --review
+        See the turns that mattered most in your latest game.
+    gops replay results --bot random --lost --list
+        List the contests that random lost, from the folder results.
+    gops replay results --contest 3
+        Show one contest of that tournament, turn by turn.
+    """
     if lost and bot is None:
         raise InputError("--lost needs --bot, to say who lost")
     review = review or full

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from gops.cli.console import Format
+from gops.cli import options
+from gops.cli.options import Format
 from gops.cli.rematch import play_until_done
 from gops.cli.session import Session
 from gops.errors import InputError
@@ -14,11 +15,18 @@ from gops.records.saves import read_plan, saves_newest_first
 
 def command(
     file: Annotated[
-        Path | None, typer.Argument(help="A saved game; by default the latest.")
+        Path | None,
+        typer.Argument(metavar="FILE", help="A saved game. The default is the latest one."),
     ] = None,
-    format: Annotated[Format, typer.Option(help="How to print the result.")] = Format.table,
+    format: Annotated[Format, options.FORMAT] = Format.table,
 ) -> None:
-    """Go on with a saved game or match."""
+    """Continue a saved game or match.
+
+    gops resume
+        Continue the latest game.
+    gops resume game.jsonl
+        Continue a game that you started with --save game.jsonl.
+    """
     path, *older = [file] if file else saves_newest_first()
     if path.is_dir() or (record := Record(path)).is_tournament:
         raise InputError(

@@ -4,31 +4,38 @@ import json
 import time
 from typing import Annotated
 
-import typer
-
-from gops.cli.console import Format, GoalOption, TieRule, print_stderr, progress_bar
+from gops.cli import options
+from gops.cli.console import print_stderr, progress_bar
+from gops.cli.options import RARE, Format, GoalOption, TieRule
 from gops.display.advice import opening_text
 from gops.errors import GopsError
 from gops.game.rules import KING, Rules, full_suit
 from gops.home import tables_folder
-from gops.hosting.pool import core_count
+from gops.hosting.pool import MAX_JOBS, core_count
 from gops.solver.level_file import TableError
 from gops.solver.position import Goal, Position, solve_payoffs
 from gops.solver.table import Table, solved_decks
 
 
 def command(
-    cards: Annotated[int, typer.Option(min=1, max=KING, help="Cards in a suit.")] = KING,
-    ties: Annotated[TieRule, typer.Option(help="What becomes of a tied prize.")] = TieRule.carry,
-    goal: Annotated[
-        GoalOption, typer.Option(help="Play for the margin, or to win.")
-    ] = GoalOption.points,
+    goal: Annotated[GoalOption, options.choice(GoalOption, options.GOAL_HELP)] = GoalOption.points,
+    cards: Annotated[int, options.CARDS] = KING,
+    ties: Annotated[TieRule, options.TIES] = TieRule.carry,
     jobs: Annotated[
-        int | None, typer.Option(min=1, max=1024, help="Threads; by default one a core.")
+        int | None,
+        options.whole_number(
+            1, MAX_JOBS, "Use N threads. The default is one for each CPU core.", RARE
+        ),
     ] = None,
-    format: Annotated[Format, typer.Option(help="How to print the opening.")] = Format.table,
+    format: Annotated[Format, options.FORMAT] = Format.table,
 ) -> None:
-    """Solve the two-player game, for perfect and the coach."""
+    """Work out perfect play for two players, and save it.
+
+    gops solve --cards 5
+        Solve a small game, and show the best first bids.
+    gops solve
+        Solve the full game, for exact hints and for the bot named perfect.
+    """
     rules = Rules(cards, ties.value)
     table = _existing_table(rules, goal.value) or _solve(rules, goal.value, jobs or core_count())
     suit, opening = full_suit(cards), {}

@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from gops.api.standings import StoredResults
+from gops.cli import options
 from gops.cli.console import print_stderr
-from gops.cli.tournament import Format, print_standings
+from gops.cli.tournament import STANDINGS_FORMAT, Format, print_standings
 from gops.display import season as season_text
 from gops.display import standings as standings_text
 from gops.display.text import Style
@@ -20,21 +21,39 @@ from gops.stats.season import Season
 def command(
     folders: Annotated[
         list[Path],
-        typer.Argument(metavar="DIR...", help="A tournament's --out folder; several for a season."),
+        typer.Argument(
+            metavar="FOLDER...",
+            help="A tournament's results folder. Give several to rank a season.",
+        ),
     ],
     without: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Leave out this entrant, by name or id, and its games."),
+        options.option(
+            "NAME",
+            "Leave out the entrant with this name or id, and its games. You can repeat this "
+            "option.",
+        ),
     ] = None,
     anonymous: Annotated[
-        bool, typer.Option("--anonymous", help="Replace the names of hand-ins, for publishing.")
+        bool,
+        options.flag(
+            "--anonymous", "Hide the names of the hand-ins, so that you can publish the results."
+        ),
     ] = False,
     out: Annotated[
-        Path | None, typer.Option(help="A folder for the standings and the report.")
+        Path | None, options.option("FOLDER", "Save the standings and a report in this folder.")
     ] = None,
-    format: Annotated[Format, typer.Option(help="How to print the standings.")] = Format.table,
+    format: Annotated[Format, STANDINGS_FORMAT] = Format.table,
 ) -> None:
-    """Rank the bots of stored results, or of a season. No bot is run."""
+    """Rank the bots from saved results, without playing again.
+
+    gops standings results
+        Show the standings of the tournament in the folder results.
+    gops standings week1 week2 --out season
+        Rank a season of two tournaments, and write a report.
+    gops standings results --anonymous --out public
+        Write a report that hides the students' names.
+    """
     if out and out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file; the results need a folder")
     if out and (out / TOURNAMENT_RECORD).exists():

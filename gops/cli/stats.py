@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated
 
-import typer
-
-from gops.cli.console import Format, print_stderr
+from gops.cli import options
+from gops.cli.console import print_stderr
+from gops.cli.options import Format
 from gops.display.text import Style, counted, fitted, printable, table, width_of
 from gops.errors import InputError, did_you_mean
 from gops.records.saves import read_saves
@@ -17,10 +17,16 @@ from gops.stats.personal import PersonalRecord, people_in, personal_records
 
 
 def command(
-    player: Annotated[str | None, typer.Option(metavar="NAME", help="Only this person.")] = None,
-    format: Annotated[Format, typer.Option(help="How to print the records.")] = Format.table,
+    player: Annotated[str | None, options.option("NAME", "Show only this person.")] = None,
+    format: Annotated[Format, options.FORMAT] = Format.table,
 ) -> None:
-    """Show your wins and losses against each opponent."""
+    """Show your wins and losses against each opponent.
+
+    gops stats
+        Show the results of everyone who has played here.
+    gops stats --player Red
+        Show the results of the person who played as human:Red.
+    """
     saves = list(read_saves(lambda problem: print_stderr(f"{problem}; it is left out")))
     people = {person for plan, _ in saves for person in people_in(plan)}
     if player is not None:

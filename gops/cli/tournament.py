@@ -9,8 +9,10 @@ from typing import Annotated
 import typer
 
 from gops.api.tournaments import WarningReporter, hold_tournament
-from gops.cli.console import SandboxFlag, print_stderr, progress_bar
+from gops.cli import options
+from gops.cli.console import print_stderr, progress_bar
 from gops.cli.interrupts import ctrl_c
+from gops.cli.options import RARE, SandboxFlag
 from gops.config.reading import read_settings
 from gops.display import standings as shown
 from gops.display.text import Style
@@ -33,32 +35,62 @@ class Format(StrEnum):
     json = "json"
 
 
+STANDINGS_FORMAT = options.choice(
+    Format, "Print a table (the default), Markdown, CSV or JSON.", RARE
+)
+
+
 def command(
-    config: Annotated[Path, typer.Argument(help="A YAML file that lists the bots.")],
-    seed: Annotated[
-        int | None, typer.Option(min=0, max=MAX_SEED, help="Wins over the file's.")
-    ] = None,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, max=MAX_JOBS, help="Workers; by default one a core.")
-    ] = None,
+    config: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE",
+            help="A tournament file, in YAML. It can be as short as this one line: `bots: [random, "
+            "one-up, expert]`.",
+        ),
+    ],
     out: Annotated[
-        Path | None, typer.Option(help="A folder for the record and the report.")
-    ] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
-    reuse: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Copy the unchanged tables from this results folder."),
+        options.option("FOLDER", "Save the games, the standings and a report in this folder."),
     ] = None,
     skip_broken: Annotated[
-        bool, typer.Option("--skip-broken", help="Go on without the bots that do not load.")
+        bool,
+        options.flag("--skip-broken", "Leave out the bots that do not load, and play the rest."),
     ] = False,
-    cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
+    resume: Annotated[
+        bool, options.flag("--resume", "Continue the unfinished tournament in the --out folder.")
+    ] = False,
+    seed: Annotated[
+        int | None,
+        options.whole_number(0, MAX_SEED, "Use this seed instead of the one in the file."),
+    ] = None,
+    reuse: Annotated[
+        Path | None,
+        options.option(
+            "FOLDER",
+            "Copy the games of unchanged bots from this results folder, and play only the rest.",
+            RARE,
+        ),
     ] = None,
     sandbox: SandboxFlag = False,
-    format: Annotated[Format, typer.Option(help="How to print the standings.")] = Format.table,
+    jobs: Annotated[int | None, options.whole_number(1, MAX_JOBS, options.JOBS_HELP, RARE)] = None,
+    cluster: Annotated[
+        str | None,
+        options.option(
+            "ADDRESS", "Play on the Dask cluster whose scheduler has this address.", RARE
+        ),
+    ] = None,
+    format: Annotated[Format, STANDINGS_FORMAT] = Format.table,
 ) -> None:
-    """Rank the bots of a YAML file."""
+    """Play a tournament between bots, and rank them.
+
+    gops tournament tournaments/classic.yaml
+        Play a tournament that comes with the source of gops.
+    gops tournament class.yaml --skip-broken --out results
+        Play your own tournament, and write results/report.html.
+    gops tournament class.yaml --skip-broken --out results --resume
+        Continue that tournament after it was stopped.
+    """
     if resume and not out:
         raise InputError("--resume needs --out, with the folder of the run to go on with")
     settings = read_settings(config, for_tournament=True).with_sandbox(sandbox)
