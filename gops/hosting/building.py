@@ -109,7 +109,7 @@ def _build(bot: ProgramBot, limits: Limits, sandbox: Sandbox | None, launcher: L
         lines = compiler_lines("".join(parts), folder, copy.scratch)
         first = next(filter(_ERROR.search, lines), lines[-1] if lines else "").strip()
         message = f"{name} {reason}: {first}" if first else f"{name} {reason}"
-        error = _BuildFailed(with_refusal(message) if sandbox else message)
+        error = _BuildFailed(with_refusal(bot, message) if sandbox else message)
         error.output = lines if len(lines) > 1 else ()
         raise error
     _keep_plain_files(folder)

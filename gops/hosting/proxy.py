@@ -118,7 +118,7 @@ class Proxy(ABC, Generic[Spec]):
         return self.last_death
 
     def _with_refusal(self, message: str, stderr: str = "") -> str:
-        return with_refusal(message, stderr) if self._access else message
+        return with_refusal(self._bot, message, stderr) if self._access else message
 
     def _raise_last_death(self) -> NoReturn:
         """A bot may die while a saved contest is replayed to it, and then be asked to bid."""

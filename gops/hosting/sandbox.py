@@ -20,12 +20,15 @@ _KEPT_VARIABLES = re.compile(
     r"PATH|LANG|LC_\w+|TZ|JAVA_HOME|LD_LIBRARY_PATH|PYTHON(PATH|HOME|UTF8)"
     r"|(OMP|OPENBLAS|MKL)_NUM_THREADS|GOPS_RUN_[0-9A-F]{16}"  # the last is the reaper's tag
 )
+# Error output may quote the bot's code, so a name such as `prizePermutations` must not match EPERM.
 _REFUSED = re.compile(
-    r"Permission ?(denied|Error)|not permitted|EACCES|EPERM|AccessDenied"
-    r"|gaierror|name resolution|EAI_AGAIN|UnknownHost",
-    re.IGNORECASE,
+    r"(?i:Permission ?(denied|Error)|not permitted|name resolution)"
+    r"|\b(EACCES|EPERM|EAI_AGAIN)\b|AccessDenied|gaierror|UnknownHost"
 )
-_NOT_FOUND = re.compile(r"No ?such ?file|ENOENT|NotFound|Cannot find module", re.IGNORECASE)
+# A Node.js module with no path is built in or is in `node_modules`, which the sandbox allows.
+_NOT_FOUND = re.compile(
+    r"(?i:No ?such ?file)|\bENOENT\b|(File|Directory|Module|Class)NotFound|Cannot find module '[./]"
+)
 
 
 class Access(NamedTuple):
@@ -121,10 +124,11 @@ def kept_variables(environment: Mapping[str, str]) -> dict[str, str]:
     return kept | {"PYTHONUSERBASE": site.getuserbase()}  # it would be found from the home
 
 
-def with_refusal(message: str, stderr: str = "") -> str:
+def with_refusal(bot: BotSpec, message: str, stderr: str = "") -> str:
     """Name the sandbox in the message of a fault that it seems to have caused."""
     if _REFUSED.search(message + stderr):
         return f"{message} (the sandbox refused this)"
-    if _NOT_FOUND.search(message + stderr):
-        return f"{message} (the sandbox refuses files that are not the bot's own)"
+    if not bot.hand_in and _NOT_FOUND.search(message + stderr):  # a hand-in has all its files
+        hint = "check the missing file's name; in the sandbox, a bot has only its own files"
+        return f"{message} ({hint})"
     return message

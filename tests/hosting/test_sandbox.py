@@ -176,7 +176,7 @@ def test_a_drop_in_gets_its_own_files_and_no_others_that_it_names(workdir):
     workdir.write("rival.py", BID)
     workdir.tournament("sandbox: true\ngames: 1\nbots: [nosy.py, rival.py]", "--out", "out")
     (fault,) = next(read_record("out")).faults
-    assert "No module named 'rival' (the sandbox refuses" in fault.message
+    assert "No module named 'rival' (check the missing file's name; in the sandbox" in fault.message
 
 
 @needs_sandbox
