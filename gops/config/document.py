@@ -42,7 +42,10 @@ def read_document(file: Path, shown: str = "") -> tuple[str, yaml.Node]:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     if len(data) > MAX_BYTES:
-        raise InputError(f"{path}: the file is over the limit of {MAX_BYTES:,} bytes")
+        raise InputError(
+            f"{path}: the file is over the limit of {MAX_BYTES:,} bytes; check that it is the "
+            "right file"
+        )
     text = _normalise(_decode(data, path))
     try:
         documents = [node for node in yaml.compose_all(text, _LimitedLoader) if node.value != ""]
@@ -50,9 +53,15 @@ def read_document(file: Path, shown: str = "") -> tuple[str, yaml.Node]:
         raise InputError(_error_message(error, path, text.split("\n"))) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
-        raise InputError(f"{path}:{line}: character {error.character:#04x} is not text") from None
+        raise InputError(
+            f"{path}:{line}: this line has a hidden character ({error.character:#04x}); type the "
+            "line again"
+        ) from None
     except ValueError as error:  # from an escape such as "\UFFFFFFFF"
-        raise InputError(f"{path}: a backslash escape is not valid ({error})") from None
+        raise InputError(
+            f"{path}: a backslash escape is not valid ({error}); write paths with / or in single "
+            "quotes"
+        ) from None
     if not documents:
         needs = "a `bot` or a `command`" if shown else "a list of `bots`"
         raise InputError(f"{path}:1: the file is empty; it needs {needs}")
@@ -98,7 +107,9 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return _plain(value.tolist())
     if not isinstance(value, int | float | None):
-        raise InputError(f"config: {value!r} cannot be in a YAML file; give a bot by its file")
+        raise InputError(
+            f"config: {value!r} cannot be in a YAML file; to enter a bot, give the path of its file"
+        )
     return value
 
 
@@ -115,7 +126,7 @@ def _decode(data: bytes, path: str) -> str:
             return data.decode(encoding)
         except UnicodeDecodeError:
             continue
-    raise InputError(f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252")
+    raise InputError(f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
 
 
 def _normalise(text: str) -> str:
@@ -139,19 +150,32 @@ def _error_message(error: yaml.MarkedYAMLError, path: str, lines: list[str]) -> 
     if error.context_mark and ("end" in problem or "could not find" in problem):
         mark = error.context_mark if "block" not in str(error.context) else mark
     number = min(mark.line, len(lines) - 1) if mark else 0
+    return f"{path}:{number + 1}: {_in_plain_words(problem, error.context or '', lines[number])}"
+
+
+def _in_plain_words(problem: str, context: str, line: str) -> str:
+    """Reword PyYAML's messages for the common mistakes."""
     if "'\\t'" in problem:
-        problem = "this line is indented with a tab, and others with spaces; use spaces"
-    elif (
-        "alias" in f"{error.context}{problem}" and "limit" not in problem and ".py" in lines[number]
-    ):
-        problem = "a pattern that starts with * needs quotes round it"
-    elif "escape" in problem:
-        problem += "; write paths with / or in single quotes"
-    elif "mapping values" in problem:
-        problem = "a colon is out of place; check the indent, or quote text that holds ': '"
-    elif error.context:
-        problem = f"{problem} ({error.context})"
-    return f"{path}:{number + 1}: {problem}"
+        return "this line is indented with a tab, and others with spaces; use spaces"
+    if "alias" in context + problem and "limit" not in problem and ".py" in line:
+        return "a pattern that starts with * needs quotes around it"
+    if "escape" in problem:
+        return f"{problem}; write paths with / or in single quotes"
+    if "mapping values" in problem:
+        return "a colon is out of place; check the indent, or quote text that holds ': '"
+    if "<block end>" in problem:
+        return "this line does not fit the lines above; check its indent, its '- ' and its quotes"
+    if "sequence entries" in problem:
+        return "each '- ' must start a line of its own; move it to the next line"
+    if "cannot start any token" in problem or "undefined alias" in problem:
+        return f"{problem}; if this is text, put it in quotes"
+    if "expected ':'" in problem:
+        return "this line needs a key, a colon and a space, as in `games: 100`, or a '- ' in a list"
+    if bracket := re.match("expected ',' or '(.)'", problem):
+        return f"a comma or a closing {bracket[1]} is missing, on this line or above it"
+    if "quoted scalar" in context and "unexpected" in problem:
+        return "a quote is opened and never closed; add the closing quote"
+    return f"this is not valid YAML: {problem} ({context})" if context else problem
 
 
 class _LimitedLoader(yaml.SafeLoader):
@@ -170,7 +194,9 @@ class _LimitedLoader(yaml.SafeLoader):
         node: Any = super().compose_node(parent, index)
         if isinstance(event, yaml.AliasEvent):
             if node not in self._sizes:
-                raise _yaml_error("an alias may not hold itself", event)
+                raise _yaml_error(
+                    "an alias may not hold itself; write the value out instead", event
+                )
             self._values += self._sizes[node][0]
         else:
             self._values += 1
@@ -187,9 +213,15 @@ class _LimitedLoader(yaml.SafeLoader):
 
     def _check_limits(self, height: int, event: yaml.Event) -> None:
         if self._depth + height > MAX_DEPTH:
-            raise _yaml_error(f"nesting is over the limit of {MAX_DEPTH} levels", event)
+            raise _yaml_error(
+                f"nesting is over the limit of {MAX_DEPTH} levels; use fewer levels", event
+            )
         if self._values > MAX_VALUES:
-            raise _yaml_error(f"over the limit of {MAX_VALUES:,} values, aliases expanded", event)
+            raise _yaml_error(
+                f"the file is over the limit of {MAX_VALUES:,} values, counting each use of an "
+                "alias; put large data in a separate file",
+                event,
+            )
 
 
 def _apply_tag(node: yaml.ScalarNode, tag: str | None) -> None:

@@ -36,7 +36,7 @@ def read_entries(reader: Reader, bots: Node, for_tournament: bool) -> tuple[Entr
         reader.expected(bots, "bots", "a list of bots, each on a line that starts with '- '")
         return ()
     nodes = bots.value if isinstance(bots, SequenceNode) else [bots]
-    too_many = f"over the limit of {MAX_ENTRANTS:,} entrants"
+    too_many = f"the list is over the limit of {MAX_ENTRANTS:,} entrants; enter fewer"
     if len(nodes) > MAX_ENTRANTS:
         reader.add_problem(nodes[MAX_ENTRANTS], too_many)
         return ()
@@ -58,7 +58,7 @@ def read_entries(reader: Reader, bots: Node, for_tournament: bool) -> tuple[Entr
             here += f" on line {node.start_mark.line + 1}"
         if player.name and player.name in named:
             both = f"{named[player.name]} and {here}"
-            advice = "give one a `name`, or seat one bot several times with `copies`"
+            advice = "give one of them a `name`, or use `copies` to enter one bot several times"
             reader.add_problem(node, f"two players are named '{player.name}': {both}; {advice}")
         else:
             named[player.name] = here
@@ -88,11 +88,15 @@ def _item(reader: Reader, node: Node, for_tournament: bool) -> list[Entry]:
     if "hand-ins" in keys:
         if others := sorted(keys.keys() - _EXPORT_KEYS):
             reader.add_problem(
-                node, f"`hand-ins` is an entry by itself, and takes no `{others[0]}`"
+                node,
+                f"`{others[0]}` cannot be used with `hand-ins`; remove it, or start a new entry "
+                "with '- '",
             )
         return [Entry(spec, reader.place(node)) for spec in _export(reader, keys)]
     for key in filter(keys.__contains__, _EXPORT_KEYS):
-        reader.add_problem(keys[key], f"`{key}` goes only with `hand-ins`")
+        reader.add_problem(
+            keys[key], f"`{key}` goes only with `hand-ins`; move it there, or remove it"
+        )
     copies = reader.integer(keys.get("copies"), "copies", 1, MAX_ENTRANTS) or 1
     entries = _players(reader, node, keys, for_tournament)
     return [_copy(entry, n) for entry in entries for n in range(copies)] if copies > 1 else entries
@@ -116,7 +120,9 @@ def _players(
     if "bot" not in keys and "command" not in keys:
         reader.add_problem(node, "this entry needs a `bot`, as in `bot: one-up`, or a `command`")
     elif "build" in keys and "command" not in keys:
-        reader.add_problem(keys["build"], "`build` goes only with a `command`")
+        reader.add_problem(
+            keys["build"], "`build` goes only with a `command`; add one, or remove `build`"
+        )
     reference, name = reader.text(keys.get("bot"), "bot"), reader.text(keys.get("name"), "name")
     params = reader.mapping(keys.get("params"), "params")
     values = {key: reader.param(value) for key, value in params.items()}
@@ -131,8 +137,11 @@ def _players(
     if reference is None:
         return []
     if human := human_in(reference):
-        if for_tournament or params:
-            reader.add_problem(node, "a human takes no params, and plays only in `gops play`")
+        if for_tournament:
+            reader.add_problem(node, "a human can play only in `gops play`; remove this entry")
+            return []
+        if params:
+            reader.add_problem(node, "a human takes no params; remove `params`")
             return []
         return [Entry(replace(human, name=name or human.name), place)]
     try:
@@ -142,7 +151,9 @@ def _players(
         return []
     if name and len(specs) > 1:
         reader.add_problem(
-            keys["name"], f"one name cannot serve the {len(specs)} bots of '{reference}'"
+            keys["name"],
+            f"'{reference}' holds {len(specs)} bots, and they cannot share one `name`; remove the "
+            "`name`, or list each bot separately",
         )
         return []
     spellings = {key: spelling(value) for key, value in params.items() if is_plain(value)}
@@ -242,11 +253,16 @@ def _read_bot_yaml(file: Path, shown: str) -> BotSpec:
         node = node.value[0][1]
     if isinstance(node, SequenceNode):
         if len(node.value) != 1:
-            raise InputError(f"{reader.place(node)}: it must hold just one entry")
+            raise InputError(
+                f"{reader.place(node)}: this file must hold just one entry, with a `bot` or a "
+                "`command`"
+            )
         (node,) = node.value
     players = _players(reader, node, _keys(reader, node, _KEYS), for_tournament=True)
     if len(players) > 1:
-        reader.add_problem(node, f"it must name one bot, not {len(players)}")
+        reader.add_problem(
+            node, f"`bot` must name one bot, not {len(players)}; give the path of one file"
+        )
     if reader.problems:
         raise InputError(*reader.problems)
     spec = players[0].player

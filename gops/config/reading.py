@@ -38,7 +38,8 @@ def _settings(
 ) -> Settings:
     if not isinstance(root, MappingNode):
         raise InputError(
-            f"{reader.place(root)}: expected `key: value` lines, with a list of `bots`"
+            f"{reader.place(root)}: the file must have `key: value` lines, such as "
+            "`bots: [random, one-up]`"
         )
     top = reader.mapping(root, "the file", [*_KEYS, "hand-ins"])
     top = {
@@ -56,7 +57,8 @@ def _settings(
         reader.add_problem(top["matches"], "give `games` or `matches`, not both")
     elif "games" in top and "target" in top and for_tournament:
         reader.add_problem(
-            top["target"], "a `target` means matches, so write `matches` for `games`"
+            top["target"],
+            "`target` is only for matches; change `games` to `matches`, or remove `target`",
         )
     games, matches = whole("games", 1, MAX_DEALS), whole("matches", 1, MAX_DEALS)
     variant = _given(
@@ -85,7 +87,9 @@ def _settings(
     if "hand-ins" in top:
         reader.add_problem(top["hand-ins"], "`hand-ins` goes in the list of `bots`, after a '- '")
     elif "bots" not in top and with_bots:
-        reader.add_problem(root, "there is no list of `bots`")
+        reader.add_problem(
+            root, "there is no list of `bots`; add one, such as `bots: [random, one-up]`"
+        )
     if "bots" not in top or not with_bots:
         return Settings(**given, problems=reader.problems).with_sandbox()
     problems_before = len(reader.problems)
@@ -113,14 +117,24 @@ def _check_entrant_count(
     count, seats = len(settings.entries), settings.seats
     if all_found and count < seats:
         where = top.get("seats", top["bots"])
-        reader.add_problem(where, f"there are more seats ({seats}) than bots ({count})")
+        reader.add_problem(
+            where, f"there are more seats ({seats}) than bots ({count}); add bots, or lower `seats`"
+        )
     if settings.top and settings.top < seats:
-        reader.add_problem(top["top"], f"`top` keeps fewer bots than there are seats ({seats})")
+        reader.add_problem(
+            top["top"], f"`top` keeps fewer bots than there are seats ({seats}); raise `top`"
+        )
     if settings.pairing == "knockout":
         if seats != 2:
-            reader.add_problem(top["seats"], f"a knockout has 2 seats at a table, not {seats}")
+            reader.add_problem(
+                top["seats"],
+                f"a knockout has 2 seats at a table, not {seats}; remove `seats`, or choose "
+                "another `pairing`",
+            )
         return
     count = min(count, settings.top or count)
     fixed = 1 if settings.pairing == "gauntlet" else 0
     if settings.max_tables * (seats - fixed) < count - fixed:
-        reader.add_problem(top["max_tables"], f"`max_tables` is too few to seat all {count} bots")
+        reader.add_problem(
+            top["max_tables"], f"`max_tables` is too low for all {count} bots to play; raise it"
+        )

@@ -94,7 +94,11 @@ class Reader:
         by_normal_form = {_normalise_key(each): each for each in known}
         for key_node, value in node.value:
             if not isinstance(key_node, ScalarNode):
-                self.add_problem(key_node, "a key must be a word")
+                self.add_problem(
+                    key_node,
+                    "a key must be a word, not a list or a mapping; check the brackets on this "
+                    "line",
+                )
                 continue
             typed = spelling(key_node)
             name = (
@@ -110,7 +114,9 @@ class Reader:
                 self.add_problem(key_node, f"unknown key '{typed}'{hint}")
             elif name in items:
                 self.add_problem(
-                    key_node, f"'{typed}' is repeated; it is also on line {lines[name]}"
+                    key_node,
+                    f"'{typed}' is repeated; it is also on line {lines[name]}, so remove one of "
+                    "them",
                 )
             else:
                 items[name], lines[name] = value, key_node.start_mark.line + 1
@@ -143,7 +149,9 @@ class Reader:
         typed = spelling(node) if isinstance(node, ScalarNode) else ""
         number = parse_number(typed)
         if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", typed.strip()):
-            self.add_problem(node, f"`{key}: {typed}` is ambiguous; write it without the point")
+            self.add_problem(
+                node, f"`{key}: {typed}` is ambiguous; write a whole number with no '.' in it"
+            )
         elif number is None or not low <= number <= high or number != int(number):
             self.expected(node, key, f"a whole number from {low:,} to {high:,}")
         else:
@@ -157,7 +165,7 @@ class Reader:
         number = None if "," in typed else parse_number(typed)
         if number is not None and MIN_SECONDS <= float(number) <= MAX_SECONDS:
             return float(number)
-        hint = "; use a point" if "," in typed else ""
+        hint = "; write decimals with a point, as in 0.5" if "," in typed else ""
         self.expected(node, key, f"from {MIN_SECONDS} to {MAX_SECONDS} seconds", hint)
         return None
 
@@ -201,7 +209,9 @@ def parse_param(key: str, text: str) -> tuple[Any, str]:
         )
         value = reader.param(node) if text else ""
     except (YAMLError, ValueError):
-        raise InputError(f"{key}={text} is not a whole list, mapping or quoted text") from None
+        raise InputError(
+            f"{key}={text} cannot be read; check that each bracket and quote is closed"
+        ) from None
     if reader.problems:
         raise InputError(f"{key}={text}: {reader.problems[0].partition(': ')[2]}")
     return value, spelling(node) if isinstance(node, ScalarNode) else text

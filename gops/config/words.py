@@ -46,7 +46,7 @@ def _grouped(words: Sequence[str], entered: dict[str, Any]) -> list[tuple[str, d
         elif not groups:
             raise InputError(f"'{word}' is a param, so it must come after its bot")
         elif key in groups[-1][1]:
-            raise InputError(f"the param '{key}' is given twice for {groups[-1][0]}")
+            raise InputError(f"the param '{key}' is given twice for {groups[-1][0]}; give it once")
         else:
             groups[-1][1][key] = value
     return groups
@@ -68,7 +68,7 @@ def _with_params(player: BotSpec | Human, typed: dict[str, str]) -> BotSpec | Hu
     if not typed:
         return player
     if isinstance(player, Human):
-        raise InputError("a human takes no params")
+        raise InputError("a human takes no params; put each `key=value` right after its bot")
     from gops.config.values import parse_param  # YAML is slow to import, and seldom needed here
 
     params, spellings = dict(player.params), dict(player.spellings)

@@ -45,3 +45,22 @@ def test_a_mapping_may_not_hold_a_function_or_itself():
     for value in (len, endless):
         with pytest.raises(InputError, match=r"^config: "):
             read_back(value)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("bots:\n  - a\n - b\n", ":3: this line does not fit the lines above"),
+        ("bots: - a\n", ":1: each '- ' must start a line of its own"),
+        ("games: 1\nseed 3\nbots: a\n", ":2: this line needs a key, a colon and a space"),
+        ("bots: [a, b\ngames: 3\n", ":2: a comma or a closing ] is missing"),
+        ("rules: {cards: 3\n", ":1: a comma or a closing } is missing"),
+        ('name: "x\nbots: a\n', ":1: a quote is opened and never closed"),
+        ("name: @x\n", "if this is text, put it in quotes"),
+        ("name: *x\n", "if this is text, put it in quotes"),
+    ],
+)
+def test_a_common_yaml_mistake_is_explained_in_plain_words(workdir, text, expected):
+    with pytest.raises(InputError) as raised:
+        read_document(workdir.write("t.yaml", text))
+    assert expected in str(raised.value)

@@ -105,10 +105,10 @@ def test_params_are_read_as_meant_and_aliases_share_nothing(workdir):
         ("games", "gmaes", "t.yaml:3: unknown key 'gmaes' (did you mean 'games'?)"),
         ("seed: 10", "Games: 5", "t.yaml:3: 'games' is repeated; it is also on line 2"),
         ("seed: 10", "matches: 5", "t.yaml:2: give `games` or `matches`, not both"),
-        ("seed: 10", "target: 50", "t.yaml:2: a `target` means matches"),
+        ("seed: 10", "target: 50", "t.yaml:2: `target` is only for matches"),
         ("seed: 10", "seats: 4", "t.yaml:2: there are more seats (4) than bots (3)"),
         ("seed: 10", "seats: 8", "t.yaml:2: `seats` must be a whole number from 2 to 7, not '8'"),
-        ("seed: 10", "max_tables: 1", "t.yaml:2: `max_tables` is too few"),
+        ("seed: 10", "max_tables: 1", "t.yaml:2: `max_tables` is too low"),
         ("seed: 10", "seed: 9007199254740992", "t.yaml:2: `seed` must be a whole number"),
         ("seed: 10", "seed: 2024-13-01", "t.yaml:2: `seed` must be a whole number"),
         ("seed: 10", "limits: {bid_seconds: .nan}", "t.yaml:2: `bid_seconds` must be"),
@@ -126,18 +126,18 @@ def test_params_are_read_as_meant_and_aliases_share_nothing(workdir):
             "tpo.py",
             "t.yaml:10: there is no file 'new/tpo.py' (did you mean 'new/top.py'?)",
         ),
-        ("- random", "- human", "t.yaml:9: a human takes no params, and plays only in `gops play`"),
+        ("- random", "- human", "t.yaml:9: a human can play only in `gops play`"),
         ("- random", "- *.py", "t.yaml:9: a pattern that starts with * needs quotes"),
         ("- random", "- none/*.py", "t.yaml:9: 'none/*.py' holds no bots"),
         ("Plus two", "top", "'top': new/top.py on line 10 and one-up on line 11"),
         ("by: 2", "by:2", "t.yaml:13: 'by:2' needs a space after its colon"),
         ("  cards", "\tcards", "t.yaml:6: this line is indented with a tab"),
-        ("Plus two", "'Plus two", "t.yaml:11: found unexpected end of stream"),
-        ("seed: 10", "seed: \x07", "t.yaml:2: character 0x07 is not text"),
+        ("Plus two", "'Plus two", "t.yaml:11: a quote is opened and never closed"),
+        ("seed: 10", "seed: \x07", "t.yaml:2: this line has a hidden character (0x07)"),
         ("isolate: true", "---", "t.yaml:8: a second document"),
         ("{by: 2}", "&a {by: *a}", "t.yaml:13: an alias may not hold itself"),
         (CLEAN, "# nothing\n", "t.yaml:1: the file is empty"),
-        (CLEAN, "- random", "t.yaml:1: expected `key: value` lines"),
+        (CLEAN, "- random", "t.yaml:1: the file must have `key: value` lines"),
         (CLEAN, "games: 1", "t.yaml:1: there is no list of `bots`"),
     ],
     ids=lambda text: repr(text[:20]),
@@ -160,7 +160,7 @@ def test_size_nesting_and_aliases_have_limits(workdir):
 
 def test_too_long_a_list_of_bots_is_refused_before_any_is_looked_up(workdir):
     (problem,) = read(workdir, "bots:\n" + "".join(f"- unknown{n}\n" for n in range(1001)))[1]
-    assert problem.endswith("1002: over the limit of 1,000 entrants")
+    assert problem.endswith("1002: the list is over the limit of 1,000 entrants; enter fewer")
 
 
 def test_no_edit_raises_anything_but_a_problem_with_a_place(workdir):
