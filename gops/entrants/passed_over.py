@@ -37,6 +37,7 @@ def passed_over(references: Iterable[str], base: Path, bots: Sequence[BotSpec]) 
             names[_MAX_NAMED:] = [f"and {len(names) - _MAX_NAMED:,} more"]
         if names:
             yield (
-                f"Passed over in '{reference}', since only .py files are entered: "
-                f"{', '.join(names)}. As `hand-ins`, each thing in a folder is an entrant."
+                f"Left out of '{reference}', because only .py files are entered: "
+                f"{', '.join(names)}. To enter each file or folder as one author's work, use "
+                "`hand-ins`."
             )

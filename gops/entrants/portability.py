@@ -17,13 +17,17 @@ _EVERYWHERE = ("gops", "numpy")
 _NOT_EVERYWHERE = {
     "is only on Windows": "msvcrt winreg winsound os.startfile",
     "is not on Windows": "curses fcntl pwd resource termios os.fork signal.alarm signal.setitimer",
-    "is gone from newer Pythons": "asyncore cgi distutils imp",
+    "is not in newer versions of Python": "asyncore cgi distutils imp",
     "is not in Python 3.11": "annotationlib compression itertools.batched math.sumprod",
     "needs a screen": "tkinter turtle",
     "needs a network": "ftplib socket urllib.request",
     "reads settings that only this machine may have": "os.environ os.getenv",
 }
-_WHY = {name: why for why, names in _NOT_EVERYWHERE.items() for name in names.split()}
+_WHY = {
+    name: f"{why}; avoid it in a bot that you hand in"
+    for why, names in _NOT_EVERYWHERE.items()
+    for name in names.split()
+}
 _PERSONAL_PATH = re.compile(r"(~[/\\]|[A-Za-z]:[/\\]|/(home|Users|content|kaggle|mnt)/).+")
 _NOT_IN_PLAY = re.compile("__name__ ==.*|.*TYPE_CHECKING")
 _MAX_PATH_LENGTH = 300
@@ -46,7 +50,10 @@ def _warnings_for_program(bot: ProgramBot) -> Iterator[str]:
     if os.path.isfile(bot.folder.join(first)) and not os.path.isabs(first):
         with suppress(OSError), open(bot.folder.join(first), "rb") as file:
             if file.read(2) != b"#!":
-                yield f"'{first}' is compiled, and runs only on machines like its builder's"
+                yield (
+                    f"'{first}' is compiled, so it may not run on another machine; hand in its "
+                    "source, with a `build` command"
+                )
     else:
         yield f"'{first}' must be installed on the organiser's machine"
     if problem := windows_line_endings(bot):
@@ -59,7 +66,11 @@ def _warnings_for_source(bot: PythonBot, source: bytes) -> Iterator[tuple[int, s
     try:
         parse(source, "", _OLDEST_PYTHON)
     except SyntaxError as error:
-        yield error.lineno or 1, "this needs a newer Python than 3.11, which the organiser may have"
+        yield (
+            error.lineno or 1,
+            "this line does not work in Python 3.11, which the organiser may have; write it "
+            "another way",
+        )
     for node in walk_imported(tree, _NOT_IN_PLAY):
         if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
             if why := _WHY.get(name := f"{node.value.id}.{node.attr}"):
@@ -85,7 +96,7 @@ def _warnings_for_import(bot: PythonBot, module: str) -> str:
     own = [*bot.snapshot.sources, *bot.folder.files_in_root()]
     if any(name in file.removesuffix(".py").split("/") for file in own):
         return ""
-    return f"{name} is not beside the bot; hand it in too, or see that the organiser installs it"
+    return f"{name} is not in the bot's folder; hand it in too, or ask the organiser to install it"
 
 
 def _warnings_for_path(folder: Folder, text: object) -> str:
@@ -96,7 +107,10 @@ def _warnings_for_path(folder: Folder, text: object) -> str:
         return ""
     is_here = re.match(r"/(?!dev/|tmp/).+/", text) and os.path.exists(text)
     if is_here or _PERSONAL_PATH.fullmatch(text):
-        return f"'{text}' is a path on one machine; use one from the bot's folder"
+        return (
+            f"'{text}' is a path on one machine only; keep the file beside the bot, and use a "
+            "relative path"
+        )
     parts = re.split(r"[/\\]", text)
     for place in (folder.path, *folder.parents):
         if found := _find_ignoring_case(Path(place), parts):
@@ -105,7 +119,10 @@ def _warnings_for_path(folder: Folder, text: object) -> str:
             if "\\" in text:
                 return f"'{text}' is found only on Windows; write the path with /"
             if found != parts and "." in parts[-1]:
-                return f"'{text}' is really '{'/'.join(found)}', and Linux minds the capitals"
+                return (
+                    f"'{text}' is really '{'/'.join(found)}'; use the same capital letters, or "
+                    "Linux will not find it"
+                )
             return ""
     if not folder.root and not os.path.isabs(text) and os.path.isfile(text):
         return f"'{text}' is in the working directory; keep the file beside the bot"

@@ -28,7 +28,9 @@ def command_words(command: Sequence[str], noun: str = "command") -> tuple[str, .
         try:
             command = list(lexer)
         except ValueError as error:
-            raise InputError(f"the {noun} cannot be split into words: {error}") from None
+            raise InputError(
+                f"the {noun} cannot be split into words ({error}); check its quotes and backslashes"
+            ) from None
     if not command or not command[0] or any("\0" in word for word in command):
         raise InputError(f"the {noun} must start with a program to run")
     return tuple(command)
@@ -60,14 +62,21 @@ def resolve_command(bot: ProgramBot) -> list[str]:
     if not found and sys.platform == "win32":
         found = shutil.which(f"{beside}.exe")
     if not found and os.path.isfile(beside):
-        raise InputError(f"'{first}' is not executable; mark it so, or name what runs it")
+        raise InputError(
+            f"'{first}' is not executable; run `chmod +x` on it, or start the command with the "
+            "program that runs it, such as sh"
+        )
     if not found:
         where = "" if os.path.dirname(first) else " on the PATH"
-        raise InputError(f"there is no program '{first}'{where}")
+        raise InputError(
+            f"there is no program '{first}'{where}; check the name, or install or build the program"
+        )
     # Only the first word is checked, since later ones may be arguments that are not files.
     script = next((word for word in rest if not word.startswith("-")), "")
     if _is_script(script) and not os.path.exists(bot.folder.join(script)):
-        raise InputError(f"there is no file '{bot.folder.show(script)}' for {first} to run")
+        raise InputError(
+            f"there is no file '{bot.folder.show(script)}' for {first} to run; check the name"
+        )
     return [*_interpreter_of_windows_script(found), os.path.abspath(found), *rest]
 
 

@@ -66,7 +66,9 @@ def expand(reference: str, base: Path) -> list[BotSpec]:
         return named_by_folder([file_bot(file, base) for file in files])
     problem = f"'{reference}' holds no bots (.py files whose names do not start with _)"
     if any(path.name[0] not in "_." for path in found):
-        problem += "; if each thing in it is one author's, give the folder as `hand-ins`"
+        problem += (
+            "; if each file or folder in it is one author's work, give the folder as `hand-ins`"
+        )
     raise InputError(problem)
 
 
@@ -121,7 +123,7 @@ def resolve(reference: str, base: Path) -> BotSpec:
 
 def with_slashes(reference: str) -> str:
     if "\0" in reference or not reference.strip():
-        raise InputError(f"{reference!r} is not the name of a bot")
+        raise InputError(f"{reference!r} is not the name of a bot; `gops bots` lists them")
     return os.path.expanduser(reference.strip().replace("\\", "/"))
 
 
@@ -145,7 +147,10 @@ def _named(name: str, base: Path) -> PythonBot | ModuleBot | None:
     for folder in [*_drop_in_folders(base), BUILT_INS]:
         files = files_named(name, folder)
         if len(files) > 1:
-            raise InputError(f"'{name}' could be {' or '.join(file.name for file in files)}")
+            raise InputError(
+                f"'{name}' could be {' or '.join(file.name for file in files)}; give the path of "
+                "the one that you mean"
+            )
         if files and folder == BUILT_INS:
             return built_in(files[0].stem)
         if files:

@@ -139,14 +139,16 @@ def _wait_for(process: Subprocess, limits: Limits) -> str:
     finally:
         status = process.close()
     if failure := process.watchdog.failure:
-        return failure.reason + (" (`load_seconds`)" if failure.kind == "timeout" else "")
+        return failure.reason + (" (the `load_seconds` limit)" if failure.kind == "timeout" else "")
     return f"ended with exit status {status}" if status else ""
 
 
 def _keep_plain_files(folder: Folder) -> None:
     """We copy the result from outside the sandbox, so no link may lead out of it."""
     if os.path.realpath(folder.path) != folder.path or not os.path.isdir(folder.path):
-        raise InputError("it removed its own folder")
+        raise InputError(
+            "it removed its own folder; change the `build` command so that the folder stays"
+        )
     os.chmod(folder.root, 0o700)
     for parent, subfolders, files in os.walk(folder.root):
         for path in (os.path.join(parent, name) for name in subfolders + files):

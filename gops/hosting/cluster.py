@@ -63,7 +63,7 @@ class ClusterPool:
             get_address_host_port(address)
         except (ValueError, NotImplementedError):
             raise InputError(
-                f"a cluster's address is like tcp://HOST:PORT, not '{address}'"
+                f"'{address}' is not a cluster's address; write it as tcp://HOST:PORT"
             ) from None
         timeout = os.environ.get("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", _CONNECT_SECONDS)
         try:
@@ -72,7 +72,10 @@ class ClusterPool:
             self._client: Any = Client(address, timeout=timeout, set_as_default=False)
         except Exception as error:  # Dask raises many kinds
             why = " ".join(str(error).split()) or type(error).__name__
-            raise GopsError(f"cannot reach a Dask scheduler at {address}: {why}") from None
+            raise GopsError(
+                f"cannot reach a Dask scheduler at {address} ({why}); check the address, and that "
+                "the scheduler is running"
+            ) from None
         self._address, self._run_id = address, os.urandom(8).hex()
         self._keys: dict[tuple[str, str], str] = {}
         self._bundles: dict[str, Bundle] = {}
@@ -109,7 +112,7 @@ class ClusterPool:
         if time.monotonic() > self._scheduler_seen_at + _SILENT_SCHEDULER_SECONDS:
             raise GopsError(
                 f"the Dask scheduler at {self._address} has not answered for "
-                f"{_SILENT_SCHEDULER_SECONDS} s"
+                f"{_SILENT_SCHEDULER_SECONDS} s; check that it is running, then try again"
             )
 
     def close(self) -> None:
@@ -147,7 +150,10 @@ class ClusterPool:
         except KilledWorker:  # bots run outside Dask's workers, so the job is not to blame
             return self._start(task)
         except (ImportError, AttributeError) as error:
-            result = GopsError(f"the workers need gops {build_id()}, but one has not: {error}")
+            result = GopsError(
+                f"a Dask worker cannot load gops {build_id()} ({error}); install the same gops on "
+                "every worker"
+            )
         except (Exception, CancelledError):
             if task.attempt is attempt:
                 self._lose_scheduler()
@@ -164,7 +170,9 @@ class ClusterPool:
                 self._sent_at[missing] = time.monotonic()
 
     def _lose_scheduler(self) -> None:
-        self._error = self._error or GopsError(f"lost the Dask scheduler at {self._address}")
+        self._error = self._error or GopsError(
+            f"lost the Dask scheduler at {self._address}; check that it is running, then try again"
+        )
 
     def _monitor(self) -> None:
         heartbeats: dict[str, tuple[float, float]] = {}
@@ -193,7 +201,8 @@ class ClusterPool:
             self._had_workers_at = now
         elif now > self._had_workers_at + _NO_WORKER_SECONDS:
             self._error = GopsError(
-                f"{self._address} has had no workers for {_NO_WORKER_SECONDS} s"
+                f"{self._address} has had no workers for {_NO_WORKER_SECONDS} s; start one with "
+                f"`dask worker {self._address}`, then try again"
             )
         if self._live_workers:
             held = [*client.processing(silent).values(), *client.has_what(silent).values()]

@@ -114,7 +114,8 @@ def run_job(wanted_build: str, pickled_job: bytes) -> bytes:
     try:
         if wanted_build != build_id():
             raise GopsError(
-                f"the workers need gops {wanted_build}, but {address} has gops {build_id()}"
+                f"the workers need gops {wanted_build}, but {address} has gops {build_id()}; "
+                "install the same gops on every worker"
             )
         job, keys, small_bundles, run_id = pickle.loads(pickled_job)
         with _cache:

@@ -118,7 +118,7 @@ class Subprocess:
         reason = f"ended its process with exit status {status}"
         if status < 0:
             name = str(signal.strsignal(-status)).partition(":")[0]  # macOS adds the number
-            reason = f"took its process down ({name})"
+            reason = f"crashed its process ({name})"
         failure = failure or self.watchdog.failure or Failure("crash", reason)
         return ProcessDied(failure, stdout.decode(errors="replace"), self._stderr_tail)
 

@@ -67,7 +67,10 @@ class ProgramProxy(Proxy[ProgramBot]):
             text = json.dumps(self._bot.params, allow_nan=False, default=methodcaller("tolist"))
             self._params = json.loads(text)
         except (ValueError, TypeError, AttributeError):
-            self._load_problems = ("its params must be fit for JSON, which has no infinity or NaN",)
+            self._load_problems = (
+                "its params cannot be sent as JSON; remove any value that JSON lacks, such as "
+                "infinity or NaN",
+            )
             return
         try:
             start = partial(self._launch, resolve_command(self._bot))
@@ -77,7 +80,10 @@ class ProgramProxy(Proxy[ProgramBot]):
         except InputError as error:
             self._load_problems = error.problems
         except OSError as error:
-            self._load_problems = (f"'{self._bot.command[0]}' cannot be started: {error.strerror}",)
+            self._load_problems = (
+                f"'{self._bot.command[0]}' cannot be started: {error.strerror}; check that it runs "
+                "in a terminal",
+            )
 
     def _launch(self, command: list[str], pipes: Pipes) -> Started:
         started = self._launcher.start_program(
@@ -250,7 +256,8 @@ def _why_illegal(line: str, card: int | None, view: View) -> str:
 def _why_silent(death: ProcessDied) -> str:
     if death.stdout.strip():
         return (
-            "; its answer seems held back: end each bid with a newline, and flush standard output"
+            "; what it wrote did not reach gops, so end each bid with a newline, and flush "
+            "standard output"
         )
     if _CARD.fullmatch(death.stderr.strip().rpartition("\n")[2]):
         return "; it wrote a number to standard error, but the bid goes to standard output"

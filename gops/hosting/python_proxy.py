@@ -44,7 +44,10 @@ class PythonProxy(Proxy[BotSpec]):
         try:
             self._process = process = Subprocess(start, self._limits, self._on_print)
         except OSError as error:
-            raise HostingError(f"cannot start a process for {self._bot.name}: {error}") from None
+            raise HostingError(
+                f"cannot start a process for {self._bot.name}: {error}; close other programs, then "
+                "try again"
+            ) from None
         process.wait_until_ready()
         self._unread = self._stack_dump = b""
         request = LoadRequest(
@@ -74,7 +77,9 @@ class PythonProxy(Proxy[BotSpec]):
             case "refused", list(problems) if problems:
                 self._load_problems = tuple(self._with_refusal(str(each)) for each in problems)
             case _:
-                self._load_problems = ("it wrote to the pipe that gops uses for its bids",)
+                self._load_problems = (
+                    "it wrote to the pipe that gops uses for its bids; use print() for any output",
+                )
         if self._load_problems:
             self.close()
         return self._load_problems

@@ -48,7 +48,10 @@ _ONLY_ON_ITSELF = "prlimit64 sched_setaffinity sched_setscheduler sched_setparam
 def require_sandbox() -> None:
     """Raise, with the reason, unless this system can enforce all of the sandbox."""
     if reason := _why_not():
-        raise HostingError(f"the sandbox cannot be used, so no bot was run: {reason}")
+        raise HostingError(
+            f"the sandbox cannot be used, so no bot was run: {reason}. "
+            "If you trust the bots, you can run them without the sandbox."
+        )
 
 
 def _why_not() -> str:
@@ -65,7 +68,7 @@ def _why_not() -> str:
     except ImportError:
         return 'run `pip install ".[sandbox]"` in your clone of gops'
     except (OSError, RuntimeError, subprocess.SubprocessError) as error:
-        return f"a trial of it failed: {error}"
+        return f"a test of it failed: {error}"
     return ""
 
 

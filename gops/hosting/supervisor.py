@@ -56,7 +56,10 @@ class Supervisor:
             except ProcessDied as death:  # most likely it was killed from outside
                 reason = f"{death.failure.reason}\n{death.stderr}".strip()
         names = ", ".join(bot.name for bot in job.bots)
-        raise HostingError(f"the worker for {names} keeps dying: it {reason}")
+        raise HostingError(
+            f"the worker process for {names} keeps stopping; check that the machine has free "
+            f"memory, or lower --jobs. The last time, it {reason}"
+        )
 
     def _assign(self, assignment: Assignment) -> Done:
         with self._lock:
@@ -88,7 +91,9 @@ class Supervisor:
         try:
             worker = Subprocess(self._launcher.start_worker, UNLIMITED, lambda text: None)
         except OSError as error:
-            raise HostingError(f"cannot start a worker process: {error}") from None
+            raise HostingError(
+                f"cannot start a worker process: {error}; close other programs, or lower --jobs"
+            ) from None
         worker.watchdog.on_stuck = worker.kill
         return worker
 

@@ -65,7 +65,10 @@ class WorkingCopy:
             for name in sorted(self._contents.keys() - unchanged):
                 self._create(name)
         except OSError as error:
-            raise HostingError(f"cannot make a working copy of a bot's files: {error}") from None
+            raise HostingError(
+                f"cannot make a working copy of a bot's files: {error}; check that the temporary "
+                "folder has free space"
+            ) from None
 
     def _remove_changes(self, folder: str) -> Iterator[str]:
         """Yield what is left."""

@@ -11,7 +11,7 @@ from gops.entrants.syntax import UNREADABLE, may_define_bot, parse
 from gops.errors import InputError, did_you_mean
 from gops.game.bot import Bot
 
-NO_BOT = "has no function bid, and no subclass of gops.Bot"
+NO_BOT = "has no function bid, and no subclass of gops.Bot; add `def bid(view):`"
 
 
 def find_bot(module: ModuleType, attribute: str) -> Callable[..., Any]:
@@ -22,7 +22,7 @@ def find_bot(module: ModuleType, attribute: str) -> Callable[..., Any]:
             hint = did_you_mean(attribute, names)
             raise InputError(f"there is no function or class '{attribute}'{hint}")
         if isinstance(found, type) and not _has_bid(found):
-            raise InputError(f"class {attribute} has no method bid")
+            raise InputError(f"class {attribute} has no method bid; add `def bid(self, view):`")
         return found
 
     # An imported `bid` is the bot only if the file defines none of its own.
@@ -38,16 +38,19 @@ def find_bot(module: ModuleType, attribute: str) -> Callable[..., Any]:
     if len(bots) > 1:
         choices = [getattr(bot, "__name__", "bid") for bot in bots]
         raise InputError(
-            f"holds more than one bot ({', '.join(choices)}); add ':{choices[-1]}' to the "
-            "reference to choose, or start the other names with _"
+            f"holds more than one bot ({', '.join(choices)}); to choose one, add ':{choices[-1]}' "
+            "after the file name, or start the other names with _"
         )
     if bots:
         return bots[0]
     for each in classes:
         if issubclass(each, Bot):
-            raise InputError(f"class {each.__name__} has no method bid")
+            raise InputError(f"class {each.__name__} has no method bid; add `def bid(self, view):`")
         if _has_bid(each):
-            raise InputError(f"class {each.__name__} must be a subclass of gops.Bot")
+            raise InputError(
+                f"class {each.__name__} must be a subclass of gops.Bot; write "
+                f"`class {each.__name__}(gops.Bot):`"
+            )
     raise InputError(NO_BOT)
 
 
@@ -60,6 +63,6 @@ def refuse_if_no_bot(bot: PythonBot) -> BotSpec:
     with suppress(KeyError, *UNREADABLE):
         tree = parse(bot.snapshot.sources[bot.file], bot.file)
         if not bot.attribute and not may_define_bot(tree):
-            problem = f"{bot.folder.show(bot.file)}: {NO_BOT}, so it was not run"
+            problem = f"{bot.folder.show(bot.file)}: it was not run, because it {NO_BOT}"
             return BrokenBot(bot.name, hand_in=bot.hand_in, problem=problem)
     return bot

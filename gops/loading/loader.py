@@ -25,7 +25,7 @@ from gops.loading.params import check_params
 from gops.loading.seeding import Generators, PrivateGenerators, ProcessGenerators
 from gops.loading.subprocess_importer import SubprocessImporter
 
-_USE_MAIN_GUARD = 'put what only a script should do under `if __name__ == "__main__":`'
+_USE_MAIN_GUARD = 'move that code under `if __name__ == "__main__":`'
 _files_being_run: ContextVar[tuple[str, ...]] = ContextVar("files_being_run", default=())
 
 
@@ -101,11 +101,13 @@ def _object_player(spec: ObjectBot) -> Player:
     bot = spec.bot
     found = bot if callable(bot) else getattr(bot, "bid", None)
     if not callable(found):
-        raise InputError(f"{bot!r} is not a bot: give a reference, a function or a gops.Bot")
+        raise InputError(
+            f"{bot!r} is not a bot; give a bot's name or path, a function or a gops.Bot"
+        )
     source_map = _with_entry(None, found)
     if isinstance(bot, Bot):
         if spec.params:
-            raise InputError("an instance takes no params; give its class")
+            raise InputError("an instance of a bot takes no params; pass its class instead")
         return Player(spec.name, _starter(lambda: bot, {}, is_class=True), source_map)
     params, problems = check_params(spec, found) if spec.params else ({}, [])
     if problems:

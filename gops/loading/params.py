@@ -21,7 +21,7 @@ def check_params(bot: BotSpec, function: Callable[..., Any]) -> tuple[dict[str, 
     parameters = list(signature_of(function).parameters.values())
     if not isinstance(function, type):
         if not parameters or parameters[0].kind is inspect.Parameter.KEYWORD_ONLY:
-            return {}, ["bid must take the view as its first argument"]
+            return {}, ["bid must take the view as its first argument, as in `def bid(view):`"]
         del parameters[0]
     named = {p.name: p for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
     takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
@@ -37,7 +37,10 @@ def check_params(bot: BotSpec, function: Callable[..., Any]) -> tuple[dict[str, 
             problems.append(f"there is no param '{name}'{hint}")
     for name, parameter in named.items():
         if parameter.default is parameter.empty and name not in values:
-            problems.append(f"param '{name}' has no default and was not given")
+            problems.append(
+                f"param '{name}' has no default and was not given; give it a value, or a default "
+                "in the code"
+            )
     return values, problems
 
 

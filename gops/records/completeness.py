@@ -14,7 +14,7 @@ from gops.errors import InputError
 from gops.game.seeds import deal_seeds
 from gops.records.disqualification import find_disqualifications
 from gops.records.format import LINE_START, TOURNAMENT_RECORD
-from gops.records.reader import PARSE_ERRORS, Record, damaged_header
+from gops.records.reader import PARSE_ERRORS, REPAIR_ADVICE, Record, damaged_header
 
 
 def require_complete(record: Record) -> None:
@@ -38,9 +38,7 @@ def require_complete(record: Record) -> None:
         problem = f"standings.json counts {played:,} contests, and the record has {found:,} of them"
     else:
         return
-    raise InputError(
-        f"{record.path} is damaged: {problem}; to repair it, run the tournament again with --resume"
-    )
+    raise InputError(f"{record.path} is damaged: {problem}; {REPAIR_ADVICE}")
 
 
 def _published_total(record: Record) -> int | None:

@@ -28,13 +28,17 @@ class ResultsFolder:
     def __init__(self, path: Path, resume: bool) -> None:
         self.path, self.record_path = path, path / TOURNAMENT_RECORD
         if path.exists() and not path.is_dir():
-            raise InputError(f"{path} is a file; the results need a folder")
+            raise InputError(
+                f"{path} is a file, but the results need a folder; choose another name"
+            )
         path.mkdir(parents=True, exist_ok=True)
         self._lock = FileLock(path / ".lock", timeout=0)
         try:
             self._lock.acquire()
         except Timeout:
-            raise GopsError(f"another run is writing to {path}") from None
+            raise GopsError(
+                f"another run is writing to {path}; wait for it to end, or choose another folder"
+            ) from None
         try:
             self.earlier = self._earlier_record(resume)
         except BaseException:

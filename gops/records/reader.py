@@ -16,6 +16,7 @@ from gops.records.format import FORMAT_VERSIONS, TOURNAMENT_RECORD, contest_line
 
 PARSE_ERRORS = (ValueError, TypeError, LookupError, AttributeError, RecursionError, ArithmeticError)
 """The exceptions that reading values out of damaged JSON can raise."""
+REPAIR_ADVICE = "to repair it, run the tournament again with --resume"
 
 
 class DamagedContestError(InputError):
@@ -48,9 +49,15 @@ class Record:
         except PARSE_ERRORS:
             if b'"format":"gops"' in start or b'"tie_turns":' in start:
                 raise damaged_header(path) from None
-            raise InputError(f"{path} is not a saved game or a tournament record") from None
+            raise InputError(
+                f"{path} is not a saved game or a tournament record; give a saved .jsonl file, or "
+                "a tournament's --out folder"
+            ) from None
         if is_newer:
-            raise InputError(f"{path}:1: this has format version {version}; it needs a newer gops")
+            raise InputError(
+                f"{path}:1: this file has format version {version}, which needs a newer gops; "
+                "upgrade gops"
+            )
         self.is_tournament: bool = kind == "tournament"
         try:
             self.setup = _parse_setup(self.header)
@@ -91,8 +98,9 @@ class Record:
             if self.is_tournament and not result.complete:
                 raise ValueError
         except PARSE_ERRORS:
+            advice = REPAIR_ADVICE if self.is_tournament else "restore the file from a copy"
             raise DamagedContestError(
-                f"{self.path}:{number + 1}: this contest is damaged"
+                f"{self.path}:{number + 1}: this contest is damaged; {advice}"
             ) from None
         return result
 

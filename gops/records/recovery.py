@@ -111,10 +111,11 @@ class RecordRecovery:
             offset += len(line)
         if len(foreign) > self._number + len(self._index):
             raise InputError(
-                f"{self._record.path}:1: the header is damaged: it does not fit most contests"
+                f"{self._record.path}:1: the header is damaged: it does not match most of the "
+                "contests; restore line 1 from a copy of the file, or play again into a new folder"
             )
         for number in foreign:
-            self._drop(number, "is not one of this tournament's")
+            self._drop(number, "does not belong to this tournament")
         if self._index:
             path = temp_path_for(self._record.path)
             self._files.callback(path.unlink, missing_ok=True)

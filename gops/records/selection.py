@@ -47,7 +47,7 @@ def find_player(record: Record, typed: str) -> str:
     alike = [name for name in names if folded(name) == folded(typed)]
     if typed in names or len(alike) == 1:
         return typed if typed in names else alike[0]
-    hint = did_you_mean(typed, names) or f"; it has {', '.join(names[:12])}"
+    hint = did_you_mean(typed, names) or f"; its players include {', '.join(names[:12])}"
     raise InputError(f"{record.path} has no player called '{typed}'{hint}")
 
 

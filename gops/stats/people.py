@@ -48,7 +48,7 @@ def match_people(
         (name, id), before = people[index], known[found].name
         if plain_name(name) in known_names - {plain_name(before)}:
             warn(
-                f"The id {id} was {before}'s, and is now {name}'s, whose name had another id. "
-                "Results follow the id, so they are wrong if the class was numbered afresh."
+                f"The id {id} was {before}'s, and is now {name}'s, who had another id before. "
+                "Results are matched by id, so check that the class was not given new ids."
             )
     return matches

@@ -77,7 +77,10 @@ def file_at(path: Path, name: str) -> File:
 
 def hand_in_zip_tree(data: bytes, name: str, encoding: NameEncoding) -> Tree:
     if data.count(b"PK\1\2") > MAX_ZIP_ENTRIES:
-        raise InputError(f"{name} is over the limit of {MAX_ZIP_ENTRIES:,} entries in a zip")
+        raise InputError(
+            f"{name} is over the limit of {MAX_ZIP_ENTRIES:,} entries in a zip; zip only the files "
+            "that the bot needs"
+        )
     return _zip_tree(io.BytesIO(data), name, encoding.for_hand_in)
 
 
@@ -151,7 +154,10 @@ def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -
         raise InputError(f"{name} needs a password; zip it again without one")
     # Python unpacks the other methods without bound, whatever size the zip declares.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise InputError(f"{name} is packed by an unusual method; zip it again with Deflate")
+        raise InputError(
+            f"{name} is compressed in a way that gops cannot read; zip it again with the usual "
+            "method (Deflate)"
+        )
     try:
         with archive.open(member) as file:
             return file.read(member.file_size + 1)

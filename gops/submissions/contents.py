@@ -24,7 +24,9 @@ def read_contents(tree: Tree, encoding: NameEncoding) -> dict[str, bytes]:
         if not zips or BotFiles(files).candidates():
             break
         if depth == MAX_ZIPS_DEEP:
-            raise InputError(f"it is over the limit of {MAX_ZIPS_DEEP} zips within one another")
+            raise InputError(
+                f"it is over the limit of {MAX_ZIPS_DEEP} zips inside one another; hand in one zip"
+            )
         for name in zips:
             path = PurePosixPath(name)
             folder = path.parent.parts if len(zips) == 1 else (*path.parent.parts, path.stem)
@@ -71,11 +73,16 @@ def _add(files: dict[str, bytes], tree: Tree, folder: tuple[str, ...]) -> None:
 
 def _walk(tree: Tree, folder: tuple[str, ...], depth: int = 0) -> Iterator[tuple[str, File]]:
     if depth > MAX_FOLDERS_DEEP:
-        raise InputError(f"it is over the limit of {MAX_FOLDERS_DEEP} folders within one another")
+        raise InputError(
+            f"it is over the limit of {MAX_FOLDERS_DEEP} folders inside one another; use fewer "
+            "levels of folders"
+        )
     for name, item in tree.items():
         path = (*folder, name) if name else folder
         if ".." in PurePath(name).parts or "\0" in name or PurePath(name).anchor:
-            raise InputError(f"the path '{'/'.join(path)}' leads out of it; zip its folder again")
+            raise InputError(
+                f"the path '{'/'.join(path)}' leads out of the hand-in; zip its folder again"
+            )
         if isinstance(item, File):
             yield "/".join(path) or "file", item
         else:

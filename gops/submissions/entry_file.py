@@ -33,8 +33,8 @@ class BotFiles:
         found = self.candidates()
         if len(found) > 1:
             raise InputError(
-                f"it holds more than one bot ({_some(found)}); hand in only one, or call it bot.py "
-                "and put it at the top"
+                f"it holds more than one bot ({_some(found)}); hand in only one, or call the right "
+                "one bot.py and put it in the top folder"
             )
         if not found:
             raise InputError(f"it holds no bot: {_advice(list(self._files))}")

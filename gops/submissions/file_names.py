@@ -24,7 +24,8 @@ class NameEncoding:
         if self._given:
             if not _can_decode(names, self._given):
                 raise InputError(
-                    f"the file names in {shown} are not in the `encoding` {self._given}"
+                    f"the file names in {shown} are not in the `encoding` {self._given}; try "
+                    "another encoding, or remove that key"
                 )
             return self._given
         if _can_decode(names, "utf-8"):  # Macs and many Linux programs leave UTF-8 unmarked

@@ -36,7 +36,7 @@ def merged(earlier: Sequence[Submission], later: Sequence[Submission]) -> list[S
         elif newer[0].id and not _ids(old) <= set().union(*map(_ids, newer)):
             result.append(old)
             _warn(
-                f"Only some of {_label(old)} handed in again, as {_listed(newer)} in "
+                f"Only some members of {_label(old)} handed in again, as {_listed(newer)} in "
                 f"{newer[0].export}. The group's earlier work is entered too."
             )
         else:
@@ -74,9 +74,13 @@ def without(found: Sequence[Submission], values: Sequence[str]) -> list[Submissi
         matches = by_id + [e for e in found if e not in by_id and _is_called(e, value)]
         if not matches:
             known = [*names, *(each.id for each in found if each.id)]
-            problems.append(f"'{value}' in `except` matches nobody{did_you_mean(value, known)}")
+            hint = did_you_mean(value, known) or "; give the name or id of a hand-in"
+            problems.append(f"'{value}' in `except` matches nobody{hint}")
         elif len(matches) > 1 and matches != by_id:
-            problems.append(f"'{value}' in `except` could be {_listed(matches, ' or ')}; say which")
+            problems.append(
+                f"'{value}' in `except` could be {_listed(matches, ' or ')}; write one of those "
+                "instead"
+            )
         for each in matches:
             left_out.append(each)
             if value in _ids(each) and value != each.id:

@@ -44,7 +44,10 @@ def store(folder_name: str, files: Mapping[str, bytes]) -> Path:
             if (not os.path.lexists(folder) and _create(folder, files)) or _holds(folder, files):
                 break
     except OSError as error:
-        raise GopsError(f"cannot unpack hand-ins into {parent}: {error.strerror}") from None
+        raise GopsError(
+            f"cannot unpack hand-ins into {parent}: {error.strerror}; set GOPS_HOME to a folder "
+            "that you can write to and that has free space"
+        ) from None
     return folder
 
 

@@ -52,9 +52,14 @@ def read_exports(
             tree = stack.enter_context(_open_export(export, encodings[place]))
             found = submissions(_unwrapped(tree, is_zip=not export.is_dir()))
             if len(found) > max_count:
-                raise InputError(f"'{export.name}' is over the limit of {max_count:,} hand-ins")
+                raise InputError(
+                    f"'{export.name}' is over the limit of {max_count:,} hand-ins; split it into "
+                    "smaller exports"
+                )
             if not found and not (latest and export.is_dir()):  # nobody may be late yet
-                raise InputError(f"'{export.name}' holds no hand-ins")
+                raise InputError(
+                    f"'{export.name}' holds no hand-ins; check that it is the right folder or zip"
+                )
             named = zip(found, unique_names(found), strict=True)
             found = [each._replace(export=place, own_name=name) for each, name in named]
             latest = merged(latest, found) if latest else found
@@ -74,7 +79,10 @@ def read_one_hand_in(path: Path, read_bot_yaml: BotYamlReader) -> BotSpec:
     else:
         submission = Submission(path.stem, "", {path.name: file_at(path, path.name)})
     if _is_whole_export(submission.files, is_zip=not path.is_dir()):
-        raise InputError(f"'{path.name}' is a whole export; give it as hand-ins")
+        raise InputError(
+            f"'{path.name}' is a whole export, not one author's work; give it with --hand-ins, or "
+            "as `hand-ins` in a YAML file"
+        )
     bot = _make_bot(submission, (), names, read_bot_yaml)
     names.warn_of_guesses(f"'{path.name}'")
     return bot

@@ -47,9 +47,16 @@ def admit(
     if broken and not skip_broken:
         raise BrokenEntrants(*broken)
     if len(loaded) < settings.seats:
-        raise InputError(*broken, f"That leaves more seats ({settings.seats}) than bots.")
+        raise InputError(
+            *broken,
+            f"That leaves more seats ({settings.seats}) than bots. Fix these bots, or add others.",
+        )
     if settings.pairing == "gauntlet" and entrants[0][0].name in skipped:
-        raise InputError(*broken, "A gauntlet cannot go on without its first bot.")
+        raise InputError(
+            *broken,
+            "A gauntlet cannot go on without its first bot. Fix that bot, or put another one "
+            "first.",
+        )
     for name, reason in skipped.items():
         warn(f"Skipping {name}: {reason}")
     python_bots = [bot for bot in loaded if isinstance(bot, PythonBot)]
@@ -65,7 +72,10 @@ def _rival_imports(bots: Sequence[PythonBot]) -> Iterator[str]:
         for file in bot.snapshot.sources:
             owner = owners.get(bot.folder.join(file))
             if owner and file != bot.file:
-                yield f"Warning: {bot.name} imports its rival {owner}, and may foresee its bids."
+                yield (
+                    f"Warning: {bot.name} imports its rival {owner}, so it may be able to predict "
+                    "that bot's bids. Check that you allow this."
+                )
 
 
 def _ambiguous_paths(bots: Sequence[PythonBot]) -> Iterator[str]:
@@ -74,4 +84,7 @@ def _ambiguous_paths(bots: Sequence[PythonBot]) -> Iterator[str]:
         for file in () if bot.folder.root else bot.snapshot.relative_data:
             if os.path.isfile(file) and not os.path.samefile(file, bot.folder.join(file)):
                 shown = bot.folder.show(file)
-                yield f"Warning: to {bot.name}, '{file}' is {shown}, not the one here."
+                yield (
+                    f"Warning: when {bot.name} opens '{file}', it gets {shown}, not the file in "
+                    "the working directory. If that is wrong, rename one of them."
+                )

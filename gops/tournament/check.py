@@ -67,9 +67,13 @@ class BotChecker:
         report, bot, settings = self.report, self.report.bot, self._settings
         report.warnings += portability_warnings(bot)
         if bot.hand_in and bot.hand_in.unused_bots:
-            report.warnings.append(f"it is entered with {unused_bot_text(bot)}")
+            report.warnings.append(
+                f"it is entered with {unused_bot_text(bot)} Hand in only the bot that should play."
+            )
         if bot.hand_in and bot.is_built_in:
-            report.warnings.append(f"it is the built-in {bot.reference}, and no work of its own")
+            report.warnings.append(
+                f"it is just the built-in {bot.reference}; hand in a bot that you wrote"
+            )
         bot = built(bot, settings.limits, settings.sandbox)
         if isinstance(bot, BrokenBot):
             report.problem_details = bot.details
@@ -83,8 +87,9 @@ class BotChecker:
         stricter = settings._replace(limits=half)
         if not report.problems and any(load_problems([bot], stricter, self._pool)):
             report.warnings.append(
-                f"loading takes over half of its {limits.load_seconds:g} s or its "
-                f"{limits.memory_mb} MB, and may take more on another machine"
+                f"loading takes over half of the time limit ({limits.load_seconds:g} s) or of the "
+                f"memory limit ({limits.memory_mb} MB), and may take more on another machine; load "
+                "less at the start"
             )
 
     def _steps(self) -> Iterator[partial[None]]:

@@ -58,7 +58,10 @@ def compare(
     bots, lineups = _bots_and_lineups(config)
     deals = config.max_contests // len(lineups)
     if not deals:
-        raise InputError(f"one deal is played at {len(lineups)} tables, so allow that many games")
+        raise InputError(
+            f"--max-games is too low: one deal is played at {len(lineups)} tables, so give at "
+            f"least {len(lineups)}"
+        )
     bots = build_all(bots, config.settings.limits, config.settings.sandbox, pool.size)
     _require_loading(bots[: 2 + len(config.opponents)], config, pool)
 

@@ -23,10 +23,10 @@ def hand_in_notices(bots: Sequence[BotSpec]) -> list[Notice]:
             message = f"{bot.name} is entered with {unused_bot_text(bot)}"
             notices.append(Notice("unused-bot", [bot.name], message))
         if bot.is_built_in:
-            message = f"{bot.name} entered the built-in {bot.reference}, and no work of its own."
+            message = f"{bot.name} handed in the built-in {bot.reference}, not a bot of their own."
             notices.append(Notice("uses-built-in", [bot.name], message))
         elif isinstance(bot, FolderBot) and (use := next(_uses_of_our_play(bot), "")):
-            message = f"{bot.name} uses play that comes with gops: {use}."
+            message = f"{bot.name} uses a built-in bot or the solver: {use}."
             notices.append(Notice("uses-built-in", [bot.name], message))
     return notices
 

@@ -14,14 +14,12 @@ from gops.game.faults import Kind
 from gops.game.rules import MAX_SEATS, MIN_SEATS
 from gops.game.seeds import MAX_SEED
 from gops.records.format import TOURNAMENT_RECORD
-from gops.records.reader import PARSE_ERRORS, DamagedContestError, Record, damaged_header
+from gops.records.reader import PARSE_ERRORS, REPAIR_ADVICE, Record, damaged_header
 from gops.stats.scoreboard import Scoreboard
 from gops.stats.standings import Notice
 from gops.stats.tally import TallyBuilder
 from gops.tournament.batch import Batch
 from gops.tournament.schedule import Schedule
-
-_REPAIR = "to repair it, run the tournament again with --resume"
 
 
 class RecordedRun(NamedTuple):
@@ -53,7 +51,9 @@ def open_run(path: Path, warn: Callable[[str], None]) -> RecordedRun:
     """Only standings.json has the faults' commands, and a version 1 run's ids and skipped bots."""
     record = Record(path)
     if not record.is_tournament:
-        raise InputError(f"{path} is a saved game, and not the results of a tournament")
+        raise InputError(
+            f"{path} is a saved game, not the results of a tournament; to see it, use `gops replay`"
+        )
     try:
         _check_header(record.header)
         run = RecordedRun(
@@ -72,7 +72,7 @@ def open_run(path: Path, warn: Callable[[str], None]) -> RecordedRun:
         stored = json.loads(published.read_bytes())
         if stored["seed"] == record.header["seed"]:
             return _with_published(run, stored)
-    warn(f"{published} is damaged, or is another run's, so only the record is used.")
+    warn(f"{published} is damaged, or is from another run, so only the record is used.")
     return run
 
 
@@ -135,7 +135,10 @@ def recount(run: RecordedRun) -> Recount:
             _require_published_contests(run, scoreboard)
             return count._replace(complete=False)
     for number, _ in lines:
-        raise InputError(f"{record.path}:{number + 1}: this line is one too many; {_REPAIR}")
+        raise InputError(
+            f"{record.path}:{number + 1}: this line comes after the tournament's last contest; "
+            f"{REPAIR_ADVICE}"
+        )
     return count
 
 
@@ -145,15 +148,12 @@ def _enter(
     """Put a batch on the scoreboard, as far as it is recorded. Return whether all of it is."""
     builder, names = TallyBuilder(batch.names, batch.groups), batch.names
     for (deal, seed), (number, line) in zip(batch.seeded_deals(), lines, strict=False):
-        try:
-            result = record.parse(number, line)
-        except DamagedContestError as error:
-            raise InputError(f"{error}; {_REPAIR}") from None
+        result = record.parse(number, line)
         totals = dict(zip(result.players, result.totals, strict=True))
         if result.seed != seed or totals.keys() != set(names):
             raise InputError(
                 f"{record.path}:{number + 1}: a contest is missing, repeated or out of place, "
-                f"or the header is damaged; {_REPAIR}"
+                f"or the header is damaged; {REPAIR_ADVICE}"
             )
         builder.add(deal, seed, tuple(totals[name] for name in names), result.faults)
         for fault in result.faults:
@@ -174,5 +174,5 @@ def _require_published_contests(run: RecordedRun, scoreboard: Scoreboard) -> Non
     if run.published not in (None, (False, played)):
         raise InputError(
             f"{run.record.path} is damaged: it ends before the last contest that standings.json "
-            f"counts; {_REPAIR}"
+            f"counts; {REPAIR_ADVICE}"
         )

@@ -29,7 +29,10 @@ _GAMES_CHECKED = 20
 def open_earlier_record(folder: Path) -> Record:
     record = Record(folder)
     if not (folder.is_dir() and record.is_tournament):
-        raise InputError(f"{folder} is not the results folder of a tournament")
+        raise InputError(
+            f"{folder} is not the results folder of a tournament; give --reuse the --out folder of "
+            "an earlier run"
+        )
     return record
 
 
@@ -79,7 +82,10 @@ class ReusingPool:
     def _changed_settings(self) -> Iterator[str]:
         before, now = self._record.header, header_for(self._schedule)
         if before["version"] == 1 or not self._schedule.seeds_by_name:
-            yield "a version 1 record, from an earlier gops, gives bots other random numbers"
+            yield (
+                "it is a version 1 record from an earlier gops, which gave bots different random "
+                "numbers"
+            )
             return
         for key in _SETTINGS:
             if before.get(key) != now.get(key):

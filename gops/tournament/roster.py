@@ -53,8 +53,11 @@ class Roster:
             if found:
                 people = [self.people[number] for number in found]
                 choices = " and ".join(f"{name} (id {id or 'none'})" for name, id in people)
-                raise InputError(f"'{typed}' fits {choices}; give a name or id that fits only one")
+                raise InputError(
+                    f"'{typed}' matches {choices}; give a name or id that matches only one"
+                )
         hint = did_you_mean(typed, [person.name for person in self.people])
+        hint = hint or "; copy a name from the standings"
         raise InputError(f"no entrant has the name or id '{typed}'{hint}")
 
     def private_people(self) -> set[int]:

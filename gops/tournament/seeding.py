@@ -29,7 +29,7 @@ def _in_ranked_order(
     ranked = _ranked_people(settings.folder / seeding, where)
     places = match_people(people, ranked, warn)
     if not places:
-        raise InputError(f"{where} ranks none of these entrants")
+        raise InputError(f"{where} ranks none of these entrants; check that it is the right folder")
     entered = set(places.values())
     if settings.pairing == "gauntlet":
         places[0] = -1  # the first bot of the list is the one that meets all the others
@@ -44,7 +44,9 @@ def _in_ranked_order(
 
 def _ranked_people(folder: Path, where: str) -> list[Person]:
     if not folder.is_dir():
-        raise InputError(f"{where} is not a folder of results")
+        raise InputError(
+            f"{where} is not a folder of results; give the --out folder of an earlier run"
+        )
     try:
         stored = json.loads((folder / "standings.json").read_bytes())
         people = [
@@ -52,9 +54,14 @@ def _ranked_people(folder: Path, where: str) -> list[Person]:
             for row in stored["standings"]
         ]
     except FileNotFoundError:
-        raise InputError(f"{where} has no standings.json; has its run finished?") from None
+        raise InputError(
+            f"{where} has no standings.json; if its run was stopped, finish it with --resume"
+        ) from None
     except PARSE_ERRORS:
-        raise InputError(f"{where} has a damaged standings.json") from None
+        raise InputError(
+            f"{where} has a damaged standings.json; to write it again, run that tournament with "
+            "--resume"
+        ) from None
     if not stored.get("complete", True):
         raise InputError(f"{where} is unfinished; finish it with --resume")
     return people

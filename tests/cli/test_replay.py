@@ -115,7 +115,10 @@ def test_a_damaged_line_is_named_and_costs_no_sound_one(gops, league, workdir, h
     words = ["--bot", "one-up"]
     sound = gops.json("replay", league, *words, "--list")[1:]
     assert gops.json("replay", ".", *words, "--list", status=2) == sound
-    assert gops.errors == "games.jsonl:2: this contest is damaged\n"
+    assert gops.errors == (
+        "games.jsonl:2: this contest is damaged; to repair it, run the tournament again with "
+        "--resume\n"
+    )
     assert gops.csv("replay", ".", status=2) == gops.csv("replay", league)[10:]
     assert gops.json("replay", ".", *words, "--review", status=2)["reviewed"] == len(sound)
     with pytest.raises(InputError, match="jsonl:2: this contest is damaged"):

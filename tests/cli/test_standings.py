@@ -129,7 +129,7 @@ def test_an_unfinished_knockout_has_an_open_tie(standings):
     [
         (lambda lines: [*lines[:5], *lines[6:]], ":6: a contest is missing"),
         (lambda lines: [*lines[:5], *lines[4:]], ":6: a contest is missing, repeated"),
-        (lambda lines: [*lines, lines[1]], ":92: this line is one too many"),
+        (lambda lines: [*lines, lines[1]], ":92: this line comes after the tournament's last"),
         (lambda lines: lines[:-1], "ends before the last contest"),
         (lambda lines: [*lines[:-1], lines[-1][:50]], ":91: this contest is damaged"),
         (lambda lines: [lines[0], lines[1].replace(b'ls":[', b'ls":[1')], ":2: this contest is"),

@@ -9,7 +9,7 @@ from tests.submissions.exports import LOW
 @pytest.mark.parametrize(
     ("line", "warning"),
     [
-        ("import yaml", "yaml is not beside the bot"),
+        ("import yaml", "yaml is not in the bot's folder"),
         ("import msvcrt", "only on Windows"),
         ("import signal; signal.alarm(1)", "signal.alarm is not on Windows"),
         ("from itertools import batched", "not in Python 3.11"),

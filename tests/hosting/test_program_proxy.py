@@ -73,7 +73,7 @@ def test_each_line_holds_what_a_view_does(workdir):
             "crash",
             "b.sh:4: ended its process with exit status 3",
         ),
-        ("setsid sleep 600 & kill -SEGV $$", "crash", "took its process down (Segmentation"),
+        ("setsid sleep 600 & kill -SEGV $$", "crash", "crashed its process (Segmentation"),
     ],
 )
 @pytest.mark.slow
@@ -89,7 +89,7 @@ def test_forgetting_to_flush_is_named_and_the_printed_command_repeats_it(workdir
     workdir.write("b.py", "import sys\nfor line in sys.stdin: print(1)")
     bots = [{"command": [sys.executable, "-E", "b.py"]}, "random"]
     (fault,) = workdir.tournament(json.dumps(QUICK | {"bots": bots}))["faults"]
-    assert "held back" in fault["message"]
+    assert "did not reach gops" in fault["message"]
     assert [again["message"] for again in workdir.replay_faults(fault["reproduce"])] == [
         fault["message"]
     ]

@@ -19,7 +19,7 @@ def test_a_relative_path_is_found_beside_the_bot_or_else_where_the_organiser_sta
     for name, end in ways.items():
         imports = "import numpy, os\nfrom pathlib import Path\n"
         workdir.write(f"class/{name}.py", f"{imports}def bid(view): return view.hand[{end}]")
-    with pytest.warns(RuntimeWarning, match="'both.txt' is class/both.txt"):
+    with pytest.warns(RuntimeWarning, match="opens 'both.txt', it gets class/both.txt"):
         assert first_bids(workdir, *(f"class/{name}.py" for name in ways)) == [13] * 6
     assert (workdir / "class/logs/new.txt").exists()
     assert not (workdir / "logs/new.txt").exists()

@@ -61,7 +61,7 @@ def _with_password():
         ({"a.rar": ""}, "hand in a .zip"),
         ({"a.zip": "cut short"}, "a.zip is damaged"),
         ({"a.zip": _with_password()}, "needs a password"),
-        ({"../../up.py": LOW}, "leads out of it"),
+        ({"../../up.py": LOW}, "leads out of the hand-in"),
         ({"bot.py": LOW, "x" * 300: ""}, "a name that cannot be used"),
         ({"1.zip": {"2.zip": {"3.zip": {"4.zip": {"bot.py": LOW}}}}}, "limit of 4 zips"),
         ({"d/" * 2000 + "bot.py": LOW}, "limit of 30 folders"),

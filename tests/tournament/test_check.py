@@ -74,7 +74,7 @@ def test_checking_a_folder_runs_no_script_and_hides_nothing(workdir):
     workdir.write("two/late.zip", "")
     found = workdir.json("check", "one", "two", status=1)
     assert [bot["name"] for bot in found["bots"]] == ["train", "one"]
-    assert "so it was not run" in found["bots"][0]["problems"][0]
+    assert "it was not run, because" in found["bots"][0]["problems"][0]
     assert "late.zip" in found["passed_over"][0]
     assert not list(workdir.folder.parent.rglob("ran"))
 
@@ -128,7 +128,8 @@ def test_loading_that_nears_its_limit_is_a_warning(workdir, pool):
     checking = checker(workdir, pool, source, limits=Limits(memory_mb=120))
     checking.check_loading()
     assert checking.report.fit
-    assert "over half of its 10 s or its 120 MB" in checking.report.warnings[0]
+    expected = "over half of the time limit (10 s) or of the memory limit (120 MB)"
+    assert expected in checking.report.warnings[0]
 
 
 def test_an_authors_command_carries_the_limit_on_a_game(workdir, pool):

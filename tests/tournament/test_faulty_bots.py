@@ -61,7 +61,7 @@ def test_errors_and_illegal_bids_forfeit_and_can_be_reproduced(workdir, isolate)
         ("stuck_in_c", "timeout", "bots/stuck_in_c.py:5: took more than 0.25 s"),
         ("sleeps", "timeout", "bots/sleeps.py:5: took more than 0.25 s"),
         ("quits", "crash", "bots/quits.py:4: ended its process with exit status 0"),
-        ("segfaults", "crash", "bots/segfaults.py:5: took its process down (Segmentation fault"),
+        ("segfaults", "crash", "bots/segfaults.py:5: crashed its process (Segmentation fault"),
         ("hoards", "crash", "bots/hoards.py:1: ran out of memory (the limit is 200 MB)"),
     ],
 )
