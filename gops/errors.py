@@ -1,5 +1,6 @@
 """The errors that a user is shown in place of a traceback."""
 
+import errno
 from collections.abc import Iterable
 
 
@@ -21,6 +22,18 @@ class InputError(GopsError, ValueError):
 
 class HostingError(GopsError):
     """A process could not be had, which is no bot's fault."""
+
+
+def os_problem(error: OSError) -> str:
+    """Describe an error about a file, and say what to do about it."""
+    advice = {
+        errno.ENOSPC: "free some disk space, and try again",
+        errno.EACCES: "check its permissions, or choose another path",
+        errno.EEXIST: "a file is where a folder is needed, so move it or choose another path",
+    }
+    advice |= {errno.EDQUOT: advice[errno.ENOSPC], errno.ENOTDIR: advice[errno.EEXIST]}
+    fallback = "check the path, and try again" if error.filename else "fix that, and try again"
+    return f"{error.strerror or error}; {advice.get(error.errno or 0, fallback)}"
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

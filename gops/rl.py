@@ -102,7 +102,7 @@ class _Dealer:
     def card(self, seat: int, action: Any) -> Card:
         """For a spent card, bid the nearest one in hand, and the lower of two that are as near."""
         if self.state.prize is None:
-            raise InputError("no game is under way; call reset first")
+            raise InputError("no game is in progress; call reset first")
         number, cards = whole_number(action), self.state.rules.cards
         if number is None or not 0 <= number < cards:
             raise InputError(f"an action must be from 0 to {cards - 1}, not {action!r}")
@@ -160,7 +160,9 @@ class GopsParallelEnv(ParallelEnv):  # type: ignore[misc]
     def step(self, actions: Mapping[str, Any]) -> tuple[Info, Info, Info, Info, Info]:
         dealer, agents = self._dealer, self.possible_agents
         if missing := [agent for agent in self.agents if agent not in actions]:
-            raise InputError(f"there is no action for {', '.join(missing)}")
+            raise InputError(
+                f"there is no action for {', '.join(missing)}; give one for each agent"
+            )
         bids = [dealer.card(seat, actions.get(agent)) for seat, agent in enumerate(agents)]
         rewards = dict(zip(agents, dealer.play(bids), strict=True))
         if dealer.state.over:

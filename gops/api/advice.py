@@ -22,12 +22,17 @@ def advise(position: View | State, goal: str = "points") -> Advice:
     """
     state = position.state if isinstance(position, View) else position
     if not isinstance(state, State):
-        raise InputError(f"advice is for a View or a State, not {position!r}")
+        raise InputError(f"advise needs a View or a State, not {position!r}")
     aim = checked_goal(goal)
     if state.prize is None:
-        raise InputError("no prize is showing, so there is nothing to bid for")
+        raise InputError(
+            "no prize is showing, so there is nothing to bid for; give a position with a prize"
+        )
     if not can_be_played_out(state):
-        raise InputError("each hand must have one card for the prize and one for each prize left")
+        raise InputError(
+            "each hand must have one card for the prize that is showing, and one for each prize in "
+            "prizes_left"
+        )
     if len(state.hands) > 2:
         from gops.stats.table_coach import advise_table  # it loads NumPy
 

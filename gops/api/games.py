@@ -70,11 +70,13 @@ def _check_start(start: State, rules: Rules, seats: int) -> None:
     if not isinstance(start, State):
         raise InputError(f"start must be a State, such as view.state, not {start!r}")
     if len(start.hands) != seats:
-        raise InputError(f"start has {len(start.hands)} seats, not {seats}")
+        raise InputError(
+            f"start has {len(start.hands)} seats, not {seats}; give one player for each seat"
+        )
     if rules.cards not in (STANDARD.cards, start.rules.cards) or (
         rules.ties not in (STANDARD.ties, start.rules.ties)
     ):
-        raise InputError(f"start has {start.rules}, not {rules}")
+        raise InputError(f"start has {start.rules}, not {rules}; leave out cards and ties")
     if not can_be_played_out(start):
         raise InputError("in start, each hand must have one card for each prize that is to come")
 

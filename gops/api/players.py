@@ -59,9 +59,13 @@ def _spec_of(given: AnyBot) -> BotSpec:
     entry: Mapping[str, Any] = given if isinstance(given, Mapping) else {"bot": given}
     for key in entry:
         if key not in _ENTRY_KEYS:
-            raise InputError(f"a player has no key {key!r}{did_you_mean(str(key), _ENTRY_KEYS)}")
+            hint = did_you_mean(str(key), _ENTRY_KEYS) or f"; use {', '.join(_ENTRY_KEYS)}"
+            raise InputError(f"a player has no key {key!r}{hint}")
     if ("bot" in entry) == ("command" in entry):
-        raise InputError(f"a player must have a 'bot' or a 'command', and {given!r} has not one")
+        raise InputError(
+            "a player must have either a 'bot' or a 'command'; give exactly one of them in "
+            f"{given!r}"
+        )
     bot, params = entry.get("bot"), entry.get("params") or {}
     if not isinstance(params, Mapping) or not all(isinstance(key, str) for key in params):
         raise InputError(f"params must map names to values, not {params!r}")
@@ -70,7 +74,7 @@ def _spec_of(given: AnyBot) -> BotSpec:
         build = _words(entry, "build") if "build" in entry else ()
         spec = program(_words(entry, "command"), Path.cwd(), build)
     elif "build" in entry:
-        raise InputError("a 'build' goes only with a 'command'")
+        raise InputError("a 'build' goes only with a 'command'; remove it from this player")
     elif isinstance(bot, str | os.PathLike):
         spec = resolve(os.fspath(bot), Path.cwd())
     else:

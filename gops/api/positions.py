@@ -30,7 +30,7 @@ def make_view(
     try:
         state = _position(prize, hand, hands, prizes_left, pot, scores, history, seats, cards, ties)
     except TypeError as error:
-        raise InputError(f"an argument of make_view is not of its kind: {error}") from None
+        raise InputError(f"an argument of make_view has the wrong type: {error}") from None
     return view_of_state(state, Seat(0, state, target, seed))
 
 
@@ -51,7 +51,9 @@ def _position(
     state = State.new(seats or (len(by_seat[0]) if by_seat else MIN_SEATS), cards, ties)
     seats = len(state.hands)
     if any(len(each) != seats for each in by_seat):
-        raise InputError(f"hands, scores and each turn's bids must have {seats} items, one a seat")
+        raise InputError(
+            f"hands, scores and each turn's bids must have {seats} items, one for each seat"
+        )
     for shown, bids in history:
         state = state.turn_up(shown).play(bids)
     state = state.turn_up(prize)
@@ -67,8 +69,10 @@ def _position(
         held[0] = checked("the hand", hand)
         if hands is None and not history:
             held = [held[0]] * seats
-    if not held[0] or (pot or 0) < 0 or (hands and len({*map(len, held)}) > 1):
-        raise InputError("the hands must be of one size and not empty, and the pot not negative")
+    if not held[0] or (hands and len({*map(len, held)}) > 1):
+        raise InputError("the hands must all have the same number of cards, and at least one")
+    if (pot or 0) < 0:
+        raise InputError(f"the pot must be 0 or more, not {pot}")
     left = list(state.prizes_left[: len(held[0]) - 1])
     if prizes_left is not None:
         left = checked("the prizes", [prize, *prizes_left])[1:]

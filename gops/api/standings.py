@@ -41,7 +41,7 @@ class StoredResults:
         paths = [run.record.path.resolve() for run in runs]
         for folder, path in zip(folders, paths, strict=True):
             if paths.count(path) > 1:
-                raise InputError(f"{folder} is given more than once")
+                raise InputError(f"{folder} is given more than once; name each folder only once")
         self._roster = Roster(runs, warn)
         self._removed = set(map(self._roster.find, without))
         self._aliases = self._roster.aliases() if anonymous else {}
@@ -71,7 +71,10 @@ class StoredResults:
         count = recount(run)
         folder = self._folders[index]
         if not count.complete:
-            self._warn(f"The run in {folder} is unfinished, so its standings are partial.")
+            self._warn(
+                f"The tournament in {folder} is unfinished, so its standings are partial. To "
+                "finish it, run its `gops tournament` command again with --resume."
+            )
         standings = self._standings(run, count, removed, folder)
         return RoundResults(standings, count.schedule, run.record)
 
@@ -165,7 +168,9 @@ class StoredResults:
             )
         schedule.lineups = [lineup for lineup in schedule.lineups if bots.isdisjoint(lineup)]
         if not schedule.lineups:
-            raise InputError(f"--without leaves no table in {folder}")
+            raise InputError(
+                f"--without leaves no table in {folder} to rank; leave out fewer entrants"
+            )
         scoreboard.removed = bots
         struck = {
             lineup[seat]
@@ -177,7 +182,7 @@ class StoredResults:
             self._warn(
                 f"{schedule.bots[bot].name} stays disqualified in {folder}, although it timed out "
                 "or crashed against a removed entrant. Its other contests were not all played. "
-                "To judge it afresh, play the tournament again with --reuse."
+                "To give it another chance, play the tournament again with --reuse."
             )
 
 

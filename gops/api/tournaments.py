@@ -48,7 +48,7 @@ class WarningReporter(Reporter):
             shown = [f"[{name}] {line[:200]}" for line in lines]
             if lines and self._lines_printed[name] == _MAX_LINES_PER_BOT:
                 shown.append(
-                    f"The rest of what {name} prints is dropped; `gops play` shows it all."
+                    f"The rest of what {name} prints is not shown. To see it all, use `gops play`."
                 )
             for line in shown:
                 print(printable(line), file=sys.stderr)
@@ -72,7 +72,7 @@ def run_tournament(
     if jobs is not None and not 1 <= (whole_number(jobs) or 0) <= MAX_JOBS:
         raise InputError(f"jobs must be a whole number from 1 to {MAX_JOBS}, not {jobs!r}")
     if resume and out is None:
-        raise InputError("resume needs out, the folder of the run to go on with")
+        raise InputError("resume needs out; set it to the folder of the unfinished tournament")
     if isinstance(config, Mapping):
         settings = settings_from(config)
     else:
@@ -101,7 +101,9 @@ def hold_tournament(
         if out and not settings.problems:
             folder = stack.enter_context(closing(ResultsFolder(out, resume)))
             if resume and not folder.earlier:
-                reporter.warn(f"{out} holds no run to resume, so this one starts afresh.")
+                reporter.warn(
+                    f"{out} holds no tournament to resume, so this one starts from the beginning."
+                )
         with closing(open_pool(jobs, None if settings.problems else cluster)) as pool:
             outcome = play_tournament(settings, pool, folder, skip_broken, reporter)
         standings = _standings(outcome)

@@ -65,7 +65,7 @@ def command(
         _check_lead(lead, possible_leads(position, pot, cards))
         position = position._replace(lead=lead or 0)
     elif lead is not None:
-        print_stderr("The lead makes no difference to play for points; add --goal win to count it.")
+        print_stderr("--lead is ignored, because the goal is points. To use it, add --goal win.")
     advice = Coach(tables_folder(), print_stderr).advise(position, cards, goal.value)
     print(json.dumps(advice_json(advice)) if format is Format.json else advice_text(advice))
 
@@ -74,10 +74,13 @@ def _check_lead(lead: int | None, possible: list[int]) -> None:
     if (lead or 0) in possible:
         return
     if lead is None:
-        raise InputError("the scores cannot be level here: give --lead, your points less theirs")
+        raise InputError(
+            "the scores cannot be equal in this position; add --lead, with your points minus your "
+            "opponent's points"
+        )
     nearest = [each for each in possible if each < lead][-1:]
     nearest += [each for each in possible if each > lead][:1]
     raise InputError(
-        f"--lead: the prizes already taken cannot make a lead of {lead}; the nearest that they can "
-        f"is {' or '.join(map(str, nearest))}"
+        f"--lead: a lead of {lead} is impossible with the prizes already played; the nearest "
+        f"possible lead is {' or '.join(map(str, nearest))}"
     )

@@ -12,7 +12,7 @@ from gops import __version__
 from gops.cli.console import prepare_streams, print_stderr
 from gops.cli.usage import Command, Group, unknown_command
 from gops.display.text import unescaped
-from gops.errors import GopsError, InputError
+from gops.errors import GopsError, InputError, os_problem
 
 _GROUPS = {
     "Play": ("play", "rules", "resume", "replay", "stats"),
@@ -46,7 +46,7 @@ def _run_and_exit(arguments: list[str]) -> None:
         sys.exit(error.exit_status)
     except OSError as error:
         if not isinstance(error, BrokenPipeError):
-            print_stderr(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+            print_stderr(f"{error.filename or 'gops had to stop'}: {os_problem(error)}")
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would fail to flush again on exit
         sys.exit(1)
 

@@ -22,9 +22,10 @@ def command() -> None:
         _print_table("In bots/", dict(zip(names, descriptions, strict=True)))
     if not all(each.was_loaded for each in descriptions):
         print(
-            "A bot marked ? was not loaded, since it may do more than bid. `gops check` loads it."
+            "A bot marked ? was not loaded, because loading it runs its code.\nTo load and test "
+            "it, run `gops check NAME`."
         )
-    print("`gops play NAME` plays one, and `gops new NAME` starts your own.")
+    print("Play against one with `gops play NAME`. Start your own with `gops new NAME`.")
 
 
 def _print_table(heading: str, descriptions: dict[str, Description]) -> None:

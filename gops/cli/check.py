@@ -24,7 +24,7 @@ from gops.entrants.passed_over import passed_over
 from gops.entrants.references import matches, named_by_folder
 from gops.entrants.snapshot import with_snapshot
 from gops.entrants.specs import BotSpec, PythonBot
-from gops.errors import InputError
+from gops.errors import InputError, os_problem
 from gops.game.rules import MAX_SEATS, MIN_SEATS
 from gops.hosting.pool import MAX_JOBS, open_pool
 from gops.loading.find_bot import refuse_if_no_bot
@@ -119,7 +119,7 @@ def command(
     else:
         _sum_up(reports, [*notes, *(f"Notice: {notice.message}" for notice in notices)])
     if out:
-        print_stderr(f"Wrote {counted(len(reports), 'file')} to send, in {out}")
+        print_stderr(f"Wrote {counted(len(reports), 'feedback file')} in {out}")
     raise typer.Exit(0 if all(report.fit for report in reports) else 1)
 
 
@@ -161,11 +161,13 @@ def _chosen(
 def _prepare(out: Path, specs: list[BotSpec]) -> None:
     for export in {export for spec in specs if spec.hand_in for export in spec.hand_in.exports}:
         if Path(os.path.realpath(out)).is_relative_to(os.path.realpath(export)):
-            raise InputError(f"--out {out} is among the hand-ins; choose a folder outside them")
+            raise InputError(
+                f"--out {out} is inside the folder of hand-ins; choose a folder outside it"
+            )
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(f"--out {out}: {error.strerror}") from None
+        raise InputError(f"--out {out}: {os_problem(error)}") from None
 
 
 def _awaited(future: Future[CheckReport], checkers: list[BotChecker]) -> CheckReport:

@@ -111,7 +111,11 @@ def command(
     pair = _bots_in(bots, settings, folders=False)
     opponents = _bots_in(against or [], settings, folders=True)
     if len(pair) != 2:
-        raise InputError(f"name two bots to compare, not {len(pair)}; others go after --against")
+        more = "; put --against before each opponent"
+        example = ", as in `gops compare one-up random`"
+        raise InputError(
+            f"name two bots to compare, not {len(pair)}{more if pair[2:] else example}"
+        )
     rules, target = settings.setup.rules, settings.setup.target
     setup = Setup(
         Rules(cards or rules.cards, ties.value if ties else rules.ties),
@@ -153,7 +157,9 @@ def _bots_in(words: list[str], settings: Settings, folders: bool) -> list[BotSpe
     players = players_in(words, settings, folders=folders)
     bots = [player for player in players if isinstance(player, BotSpec)]
     if len(bots) < len(players):
-        raise InputError("only bots can be compared; `gops play` seats a human")
+        raise InputError(
+            "only bots can be compared; to play against a bot yourself, use `gops play`"
+        )
     return bots
 
 

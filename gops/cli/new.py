@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from gops.entrants.references import BUILT_INS, files_named, human_in
-from gops.errors import GopsError, InputError
+from gops.errors import GopsError, InputError, os_problem
 from gops.records.format import write_atomically
 
 _TEMPLATE = '''\
@@ -35,7 +35,8 @@ def command(
     name = name.removesuffix(".py")
     if not re.fullmatch(r"[^\W_][\w-]{0,59}", name):
         raise InputError(
-            f"'{name}' will not do: use letters, digits, _ and -, starting with a letter"
+            f"'{name}' cannot be a bot's name; start with a letter, and use up to 60 letters, "
+            "digits, _ and -"
         )
     if human_in(name) or files_named(name, BUILT_INS):
         raise InputError(f"'{name}' is already a built-in player; choose another name")
@@ -46,5 +47,5 @@ def command(
     try:
         write_atomically(folder / f"{name}.py", _TEMPLATE.encode())
     except OSError as error:
-        raise GopsError(f"cannot write bots/{name}.py: {error.strerror}") from None
+        raise GopsError(f"cannot write bots/{name}.py: {os_problem(error)}") from None
     print(f"Wrote bots/{name}.py. Next:\n  gops check {name}\n  gops play {name}")

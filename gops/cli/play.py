@@ -20,7 +20,7 @@ from gops.display.contest import YOU
 from gops.display.rules import greeting_text
 from gops.entrants.references import at_level, built_in
 from gops.entrants.specs import BotSpec, Human
-from gops.errors import InputError
+from gops.errors import InputError, os_problem
 from gops.game.contest import MAX_TARGET, unique_names
 from gops.game.rules import DEFAULT_TARGET, KING, MAX_SEATS, MIN_SEATS
 from gops.game.seeds import MAX_SEED, deal_seeds, fresh_seed
@@ -164,10 +164,13 @@ def command(
         _check_new_file(save)
     has_human = any(isinstance(player, Human) for player in seated)
     if warm_up and has_human:
-        raise InputError("--warm-up is for games between bots")
+        raise InputError(
+            "--warm-up works only when all players are bots; remove it, or name two bots"
+        )
     if seed_as and (has_human or save or len(seed_as) != len(seated)):
         raise InputError(
-            "--seed-as is for an unsaved game between bots; give it once for each seat"
+            "--seed-as works only when all players are bots, and without --save; give it once for "
+            "each player"
         )
     # A hand-in that never answers must not hang a final.
     has_hand_in = any(isinstance(player, BotSpec) and player.hand_in for player in seated)
@@ -196,12 +199,12 @@ def _seated(
         players = [Human(), *players]
     if seats and seats < len(players):
         raise InputError(
-            f"--seats {seats} is too few for the {len(players)} players that you named"
+            f"--seats {seats} is too few for the {len(players)} players; raise it, or remove it"
         )
     empty_seats = (seats or MIN_SEATS) - len(players)
     if level and empty_seats <= 0:
         print_stderr(
-            "--level changes nothing here, since it is for opponents that you do not name. "
+            "--level is ignored, because it applies only to opponents that you do not name. "
             f"Try `gops play --level {level}`, or add --seats."
         )
     players += [at_level(built_in("champion"), level or TOP_LEVEL)] * empty_seats
@@ -215,7 +218,8 @@ def _warm_up_seeds(text: str) -> list[int]:
         return []
     if not re.fullmatch(r"\d{1,16}:\d{1,9}:\d{1,9}", text):
         raise InputError(
-            f"--warm-up must be SEED:START:STOP, as a fault report gives it, not '{text}'"
+            f"--warm-up must be SEED:START:STOP, not '{text}'; copy it from the command that gops "
+            "printed with the fault"
         )
     seed, start, stop = map(int, text.split(":"))
     return deal_seeds(seed, range(start, stop))
@@ -223,10 +227,13 @@ def _warm_up_seeds(text: str) -> list[int]:
 
 def _check_new_file(path: Path) -> None:
     if os.path.exists(path) and not (path.is_file() and path.stat().st_size == 0):
-        raise InputError(f"--save {path} already exists; choose another name, or `gops resume` it")
+        raise InputError(
+            f"--save {path} already exists; choose another name, or continue that game with `gops "
+            "resume`"
+        )
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
         path.unlink()
     except OSError as error:
-        raise InputError(f"--save {path}: {error.strerror}") from None
+        raise InputError(f"--save {path}: {os_problem(error)}") from None

@@ -29,7 +29,7 @@ Type a card to bid it: A, 2 to 10, J, Q, K (or 1 to 13, or its name).
   hint      a good card, and why
   hint all  the odds of each bid
   history   the turns so far
-  rules     how the game goes
+  rules     how to play
   quit      stop, and save the game"""
 _COMMANDS = ("help", "hint", "history", "rules", "quit")
 _FILLER = re.compile(r"^((i|bid|play|the|my) +)+", re.IGNORECASE)
@@ -154,7 +154,7 @@ class Prompt:
         if word in ("undo", "back"):
             return "A bid cannot be taken back."
         if word in ("pass", "skip"):
-            return "Everyone must bid. To give this prize up, bid your lowest card."
+            return "Everyone must bid. If you do not want this prize, bid your lowest card."
         return self._hint(view, word == "hint all") if word in ("hint", "hint all") else None
 
     def _history(self, view: View, seat: int) -> str:
@@ -194,10 +194,10 @@ class Prompt:
         secret = self._keyboard.secret
         holding = f"You hold {' '.join(RANKS[each] for each in view.hand)}."
         if card:
-            why = "is already spent" if card <= view.rules.cards else "is not in this game"
+            why = "is already used" if card <= view.rules.cards else "is not in this game"
             return f"{'That card' if secret else f'The {RANKS[card]}'} {why}. {holding}"
         if not typed:
             return f"Type a card, or help. {holding}"
         what = "That" if secret else f"'{shortened(typed[:200], 20)}'"
-        advice = did_you_mean(typed[:20], _COMMANDS) or "; type one that you hold, or help"
+        advice = did_you_mean(typed[:20], _COMMANDS) or "; type a card that you hold, or help"
         return f"{what} is not a card{advice}."

@@ -129,7 +129,7 @@ def command(
         Show one contest of that tournament, turn by turn.
     """
     if lost and bot is None:
-        raise InputError("--lost needs --bot, to say who lost")
+        raise InputError("--lost needs to know who lost; add --bot NAME")
     review = review or full
     if as_list and review:
         raise InputError("give --list or --review, not both")
@@ -150,7 +150,10 @@ def command(
     else:
         number, result = selection.first()
         if record.is_tournament and not contest:
-            print_stderr(f"This is contest {number}. --list lists them, and --contest shows one.")
+            print_stderr(
+                f"This is contest {number}. Add --list to list them all, or --contest N to see "
+                "another."
+            )
         if reviewer and format is Format.table and not full:
             _show_short_review(record, result, reviewer, bot)
         else:
@@ -243,4 +246,4 @@ def _narrate(result: Result, setup: Setup, style: Style, pace: float) -> None:
     if result.complete:
         print(f"{display.verdict(result)}\nSeed {result.seed}.")
     else:
-        print(fitted("It is unfinished; `gops resume` goes on with it.", style.width))
+        print(fitted("It is unfinished. To continue it, use `gops resume`.", style.width))

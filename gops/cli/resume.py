@@ -30,23 +30,28 @@ def command(
     path, *older = [file] if file else saves_newest_first()
     if path.is_dir() or (record := Record(path)).is_tournament:
         raise InputError(
-            f"{path} is not a saved game; a tournament goes on with `gops tournament --resume`"
+            f"{path} is not a saved game; to continue a tournament, run its `gops tournament` "
+            "command again with --resume"
         )
     so_far = record.contest(1)
     if so_far.complete:
-        raise InputError(f"{path} is already over; `gops replay` shows it", *_unfinished(older))
+        replay = _command("replay", *([file] if file else []))
+        problem = f"the game in {path} is already over; to see it, run `{replay}`"
+        raise InputError(problem, *_unfinished(older))
     session = Session(read_plan(record, so_far), path, so_far)
-    greeting = "Going on with the saved game. Type a card, or help."
+    greeting = "Continuing the saved game. Type a card, or help."
     raise typer.Exit(play_until_done(session, format is Format.json, greeting))
 
 
 def _unfinished(paths: list[Path]) -> list[str]:
-    from gops.display.commands import shell_command
-
     for path in paths:
         with suppress(InputError):
             if not Record(path).contest(1).complete:
-                return [
-                    f"An earlier one is unfinished: {shell_command(['gops', 'resume', str(path)])}"
-                ]
+                return [f"An earlier one is unfinished: {_command('resume', path)}"]
     return []
+
+
+def _command(*words: str | Path) -> str:
+    from gops.display.commands import shell_command  # it would delay the first prompt
+
+    return shell_command(["gops", *map(str, words)])

@@ -173,7 +173,7 @@ class Session:
     def _pause(self, why: str, status: int) -> int:
         self._save()
         if self._file and self._saved:
-            why = fitted(f"{why} `gops resume` goes on from here.", Style.of(sys.stderr).width)
+            why = fitted(f"{why} To continue, run `gops resume`.", Style.of(sys.stderr).width)
             why += f"\nSaved in {printable(str(self._file.path))}"
         print(why, file=sys.stderr)
         return status
@@ -218,6 +218,7 @@ class Session:
         except OSError as error:
             if self._saved:
                 print_stderr(
-                    f"Cannot save to {self._file.path}: {error.strerror}. Play goes on unsaved."
+                    f"Cannot save to {self._file.path}: {error.strerror}. You can keep playing, "
+                    "but the game is not being saved. Check the folder and the disk space."
                 )
             self._saved = False

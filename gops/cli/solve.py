@@ -71,9 +71,9 @@ def _solve(rules: Rules, goal: Goal, jobs: int) -> Table:
         ) from None
     build = Build(tables_folder(), rules, jobs, goal)
     for path in build.damaged:
-        print_stderr(f"{path} is damaged or foreign, and will be solved again.")
+        print_stderr(f"{path} is damaged or is the wrong file, so it will be made again.")
     print_stderr(
-        f"Solving {len(build.unsolved)} of {rules.cards} levels into {build.folder}. That needs "
+        f"Solving {len(build.unsolved)} of {rules.cards} parts into {build.folder}. That needs "
         f"about {max(build.disk_bytes / 1e6, 1):,.0f} MB of disk, and "
         f"up to {build.memory_bytes / 1e6:,.0f} MB of memory."
     )
@@ -82,7 +82,9 @@ def _solve(rules: Rules, goal: Goal, jobs: int) -> Table:
         with progress_bar("Solving", build.effort, is_steady=True) as advance:
             build.run(advance)
     except KeyboardInterrupt:
-        print_stderr("Interrupted. The finished levels are kept, and the same command goes on.")
+        print_stderr(
+            "Interrupted. The finished parts are kept. To continue, run the same command again."
+        )
         raise
     print_stderr(f"Solved in {time.monotonic() - start_time:,.0f} s.")
     return Table(tables_folder(), rules, goal)

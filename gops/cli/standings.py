@@ -55,7 +55,7 @@ def command(
         Write a report that hides the students' names.
     """
     if out and out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file; the results need a folder")
+        raise InputError(f"--out {out} is a file; give the name of a folder")
     if out and (out / TOURNAMENT_RECORD).exists():
         raise InputError(f"{out} holds a tournament's own results; choose another folder for --out")
     results = StoredResults(folders, without or [], anonymous, print_stderr)
@@ -96,9 +96,15 @@ def _write(out: Path, json: str, csv: str, report: str) -> None:
 def _print_key(results: StoredResults) -> None:
     """The key goes to standard error, so that it is in no file or output that is published."""
     if results.key:
-        print_stderr("The key, which is in none of the results. Keep it private:")
+        print_stderr("These are the real names. They are not in the results, so keep them private:")
     for alias, (name, id) in results.key.items():
         print_stderr(f"  {alias}: {name}{f' (id {id})' if id else ''}")
     if results.kept_names:
-        print_stderr(f"Not hand-ins, so not renamed: {', '.join(results.kept_names)}.")
-    print_stderr(f"Check that no title names a student: {', '.join(results.kept_titles)}.")
+        print_stderr(
+            "These bots keep their names, because they are not hand-ins: "
+            f"{', '.join(results.kept_names)}."
+        )
+    print_stderr(
+        "Before you publish, check that no title names a student: "
+        f"{', '.join(results.kept_titles)}."
+    )

@@ -27,7 +27,7 @@ def command(
     gops stats --player Red
         Show the results of the person who played as human:Red.
     """
-    saves = list(read_saves(lambda problem: print_stderr(f"{problem}; it is left out")))
+    saves = list(read_saves(lambda problem: print_stderr(f"{problem}; that game is not counted")))
     people = {person for plan, _ in saves for person in people_in(plan)}
     if player is not None:
         people = _called(player, people)

@@ -92,7 +92,9 @@ def command(
         Continue that tournament after it was stopped.
     """
     if resume and not out:
-        raise InputError("--resume needs --out, with the folder of the run to go on with")
+        raise InputError(
+            "--resume needs --out; add it, with the folder of the unfinished tournament"
+        )
     settings = read_settings(config, for_tournament=True).with_sandbox(sandbox)
     if seed is not None:
         settings = settings._replace(seed=seed)
@@ -103,17 +105,18 @@ def command(
             settings, jobs, out, resume, skip_broken, cluster, _Organiser(format)
         )
     except BrokenEntrants as error:
-        advice = "Nothing was played. --skip-broken goes on without these bots."
+        advice = "Nothing was played. Fix these bots, or add --skip-broken to play without them."
         raise InputError(*error.problems, advice) from None
     except FolderInUseError as error:
-        advice = "add --resume to go on with it, or choose another folder"
+        advice = "add --resume to continue it, or choose another folder"
         raise InputError(f"{error}; {advice}") from None
     except WriteError as error:
-        raise GopsError(f"{error} Mend that, then use --resume.") from None
+        raise GopsError(f"{error} Fix that, then run the same command with --resume.") from None
     if not standings.complete:
-        print_stderr(
-            f"Interrupted: these standings are partial.{' --resume goes on.' if out else ''}"
-        )
+        advice = "To continue, run the same command with --resume."
+        if not out:
+            advice = "Next time, add --out FOLDER, so that you can continue with --resume."
+        print_stderr(f"Interrupted: these standings are partial. {advice}")
         raise typer.Exit(130)
     if out:
         print_stderr(f"The report is {out / 'report.html'}")

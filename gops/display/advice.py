@@ -13,7 +13,7 @@ from gops.stats.luck import LuckBreakdown
 
 _SOURCES: dict[Source, str] = {
     "solved": "exact, solved on the spot",
-    "table": "exact, from the solved table",
+    "table": "exact, from the solution",
     "estimate": "estimated from the fitted data",
     "fixed-order": "estimated, ignoring the fixed order",
 }

@@ -81,7 +81,7 @@ def short_review_text(
     for verdict in sorted(own, key=lambda each: (-each.cost, -each.stake)):
         by_turn.setdefault((verdict.game, verdict.turn), verdict)
     chosen = list(by_turn.values())[:_TURNS_SHOWN]
-    lines = ["It is unfinished; `gops resume` goes on with it."]
+    lines = ["It is unfinished. To continue it, use `gops resume`."]
     if result.complete:
         lines = [ContestDisplay(result.players, setup, style).verdict(result)]
     if not chosen:

@@ -97,7 +97,10 @@ def fault_lines(config: CompareConfig, comparison: Comparison) -> Iterator[str]:
         yield f"{fault.bot} forfeited {counted(fault.count, 'time')}: {fault.message}"
         yield f"  {fault.reproduce}"
     for name in comparison.disqualified:
-        yield f"{name} is disqualified, for {MAX_STRIKES} timeouts or crashes."
+        yield (
+            f"{name} is disqualified after {MAX_STRIKES} timeouts or crashes. Fix it, and compare "
+            "again."
+        )
 
 
 def _faults(config: CompareConfig, comparison: Comparison) -> Iterator[FaultRow]:

@@ -30,24 +30,30 @@ def _warnings(report: CheckReport) -> Iterator[str]:
     a_game = timing.mean * report.setup.rules.cards
     for what, seconds, limit in (
         ("its slowest bid", timing.slowest, limits.bid_seconds),
-        ("a game's bidding", a_game, limits.game_seconds),
+        ("its bids in one game", a_game, limits.game_seconds),
     ):
         if seconds > limit / 2:
-            yield f"{what} took {seconds:.2g} s of {limit:g} s; a slower machine may time it out"
+            yield (
+                f"{what} took {seconds:.2g} s, and the limit is {limit:g} s. Make it faster, or it "
+                "may run out of time on a slower machine"
+            )
     if report.out_of_time:
-        yield f"it is slow, so checking stopped at {BUDGET_SECONDS:g} s and may have missed faults"
+        yield (
+            f"it is slow, so checking stopped at {BUDGET_SECONDS:g} s and may have missed faults. "
+            "Make it faster, and check it again"
+        )
     if report.repeats is False:
         source = "a generator that you seed from `seed`" if is_program else "view.rng"
-        yield f"a seed does not repeat its play; take all random numbers from {source}"
+        yield f"it plays differently with the same seed; take all random numbers from {source}"
     elif not report.is_stateless and is_program:
         yield (
-            "a seed does not repeat its play after other contests. Clear its memory, and seed its "
-            "generator, whenever `game` is 1 and `history` is empty"
+            "it plays differently with the same seed after other contests. Clear its memory, and "
+            "seed its generator, whenever `game` is 1 and `history` is empty"
         )
     elif not report.is_stateless:
         yield (
-            "a seed does not repeat its play after other contests: it keeps something in a "
-            "global. Keep it on a gops.Bot instance instead"
+            "it plays differently with the same seed after other contests, because it keeps data "
+            "in a global variable. Keep that data on `self` in a gops.Bot subclass instead"
         )
 
 
@@ -149,11 +155,13 @@ def feedback_text(report: CheckReport, command: Commands) -> str:
     if report.fit:
         lines.append("It is fit to enter.")
     elif report.problems:
-        lines.append("It cannot play until each fault is mended.")
+        lines.append("It cannot play until you fix each fault.")
     else:
         lines.append("It forfeits each contest in which it makes such a fault.")
     if any(map(command, report.findings.values())):
-        lines.append("To see a fault again, run its `gops play` in the folder with your files.")
+        lines.append(
+            "To see a fault again, run its `gops play` command in the folder with your files."
+        )
     return "\n".join(lines) + "\n"
 
 

@@ -30,7 +30,7 @@ def list_text(contests: Iterable[NumberedResult], disqualified: Disqualification
         yield f"{gap}{table(page, headers, 'rl')}\n"
         gap = "\n"
     if not gap:
-        yield "There is no such contest.\n"
+        yield "No contest fits these options.\n"
     elif disqualified.tables:
         yield f"\nDisqualified: {printable(listed(list(disqualified.tables)))}.\n"
 

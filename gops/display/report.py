@@ -188,13 +188,13 @@ def _bid_chart(counts: Counter[tuple[Card, Card]], cards: int) -> str:
 
 
 def _faults(standings: Standings) -> str:
-    effect = "it loses its last tie" if standings.bracket else "none of its contests count"
+    effect = "it loses its last matchup" if standings.bracket else "none of its contests count"
     items = [
         f"<b>{_name(each.bot)}</b>, {each.kind} &times; {each.count:,}: {html_text(each.message)}"
         f"{_block(each.reproduce)}"
         for each in standings.faults
     ]
-    effect = "it loses its last tie" if standings.bracket else "none of its contests count"
+    effect = "it loses its last matchup" if standings.bracket else "none of its contests count"
     items += [
         f"<b>{_name(each.bot)}</b> is disqualified for {each.reason}; {effect}."
         for each in standings.disqualified

@@ -95,9 +95,9 @@ def _tables(
 def _notes(standings: Standings) -> dict[str, list[tuple[str, str]]]:
     """Map each heading that has notes to its (note, command) pairs."""
     uncounted = (
-        "each lost its last tie, and earlier rounds stand"
+        "each lost its last matchup, and earlier rounds still count"
         if standings.bracket
-        else "no contest that they sat in counts"
+        else "their contests are not counted"
     )
     notes = {
         "Faults": [

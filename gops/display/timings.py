@@ -35,7 +35,7 @@ def forecast_text(forecast: Forecast) -> str:
     ]
     text += f" Of that time, {listed(bots)}."
     if forecast.slowest[0][1] > 0.01:
-        text += " Fewer games, or `game_seconds` under `limits`, would shorten it."
+        text += " To shorten it, play fewer games, or set `game_seconds` under `limits`."
     return text
 
 

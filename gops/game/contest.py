@@ -60,7 +60,7 @@ class Setup(NamedTuple):
         if self.prizes is not None and tuple(sorted(self.prizes)) != self.rules.suit:
             missing = ", ".join(str(card) for card in self.rules.suit if card not in self.prizes)
             raise InputError(
-                f"the prizes must be each card from 1 to {self.rules.cards} once"
+                f"the prizes must list each card from 1 to {self.rules.cards} exactly once"
                 + (f"; missing: {missing}" if missing else "")
             )
 

@@ -118,7 +118,7 @@ def whole_number(value: Any) -> int | None:
 
 def check_seats(count: int) -> None:
     if not MIN_SEATS <= (whole_number(count) or 0) <= MAX_SEATS:
-        raise InputError(f"a table seats {MIN_SEATS} to {MAX_SEATS} players, not {count!r}")
+        raise InputError(f"a table must have {MIN_SEATS} to {MAX_SEATS} players, not {count!r}")
 
 
 def rotated(seat: int, items: tuple[Item, ...]) -> tuple[Item, ...]:
@@ -171,7 +171,7 @@ def checked_bids(
     except TypeError:
         raise InputError(f"the bids must be a list of cards, not {bids!r}") from None
     if len(bids) != len(hands):
-        raise InputError(f"there must be {len(hands)} bids, one a seat, not {len(bids)}")
+        raise InputError(f"there must be {len(hands)} bids, one for each seat, not {len(bids)}")
     cards, hands_after = [], []
     for seat, bid in enumerate(bids):
         card, hand = whole_number(bid), CARDS_IN[hands[seat]]

@@ -112,7 +112,7 @@ class State:
     def turn_up(self, prize: Card) -> "State":
         """Show one of `prizes_left`."""
         if self._prize:
-            raise InputError(f"the {self._prize} is showing, and must be played for first")
+            raise InputError(f"the {self._prize} is already showing; call play first")
         card = whole_number(prize)
         if card is None or card not in self.prizes_left:
             raise self._error(f"the prize must be one of {self.prizes_left}, not {prize!r}")
@@ -140,7 +140,7 @@ class State:
         return view_of_state(self, Seat(index, self, None, whole_number(seed)))
 
     def _error(self, reason: str) -> InputError:
-        return InputError("the game is over" if self.over else reason)
+        return InputError("the game is over; start another with State.new" if self.over else reason)
 
     def _key(self) -> tuple[Any, ...]:
         # The hash of None can differ between processes, so 0 stands for no prize.

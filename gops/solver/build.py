@@ -117,20 +117,25 @@ class Build:
                 for file in self.unsolved:
                     file.write(self._solve_level(file, pool, advance))
         except Timeout:
-            raise GopsError(f"another `gops solve` is at work in {self.folder}") from None
+            raise GopsError(
+                f"another `gops solve` is running in {self.folder}; wait for it to finish"
+            ) from None
 
     def _check_disk_and_memory(self) -> None:
         free = shutil.disk_usage(self.folder).free
         if free < self.disk_bytes:
             raise GopsError(
-                f"not enough disk: {self.folder} has {free / 1e6:,.0f} MB free, and solving needs "
-                f"{self.disk_bytes / 1e6:,.0f} MB. Make room, or point GOPS_HOME at another disk."
+                f"not enough disk space: {self.folder} has {free / 1e6:,.0f} MB free, and solving "
+                "needs "
+                f"{self.disk_bytes / 1e6:,.0f} MB. Free some space, or set GOPS_HOME to a folder "
+                "on another disk."
             )
         free = psutil.virtual_memory().available
         if free < self.memory_bytes:
             raise GopsError(
                 f"not enough memory: {free / 1e6:,.0f} MB is free, and solving needs "
-                f"{self.memory_bytes / 1e6:,.0f} MB. Close something, or solve a smaller deck."
+                f"{self.memory_bytes / 1e6:,.0f} MB. Close other programs, or use --cards to solve "
+                "a smaller game."
             )
 
     def _solve_level(

@@ -177,21 +177,22 @@ def checked_position(
     }
     for name, listed in card_lists.items():
         twice = sorted({card for card in listed if listed.count(card) > 1})
-        problems += [f"the {card} is in {name} twice" for card in twice]
+        problems += [f"the {card} is in {name} twice; list each card only once" for card in twice]
     if not hand:
-        problems.append("your hand is empty, so there is nothing to bid")
+        problems.append("your hand is empty; give at least one card")
     elif len(hand) != len(opponent):
         problems.append(
             f"the hands must be the same size, not {len(hand)} and {len(opponent)} cards"
         )
     elif len(prizes_left) != len(hand) - 1:
         problems.append(
-            f"hands of {len(hand)} need {len(hand) - 1} in the prizes left, not {len(prizes_left)}"
+            f"the number of prizes left must be {len(hand) - 1}, not {len(prizes_left)}; give one "
+            "fewer than the cards in a hand"
         )
     if pot < 0:
         problems.append("the pot cannot be negative")
     elif pot and ties == "discard":
-        problems.append("there is never a pot when ties are discarded")
+        problems.append("there is never a pot when ties are discarded; leave out the pot")
     if problems:
         raise InputError(*problems)
 
@@ -201,10 +202,13 @@ def checked_position(
         if possible_pots(full_suit(cards) ^ prizes, max_ties) >> pot & 1:
             return Position(mine, yours, prizes ^ 1 << prize, prize + pot, ties), cards
     if not max_ties:
-        raise InputError("a pot needs a tie, but no rank is gone from both hands")
+        raise InputError(
+            "a pot needs a tie, but there is no card that both players have already bid; check the "
+            "hands, or leave out the pot"
+        )
     raise InputError(
-        f"a pot of {pot} is impossible: it must be the sum of prizes already played, and these "
-        f"hands allow at most {max_ties} of them to have been tied"
+        f"a pot of {pot} is impossible: it must be the sum of the tied prizes, and with these "
+        f"hands at most {max_ties} can have been tied; check the pot, the hands and the prizes"
     )
 
 

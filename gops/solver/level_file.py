@@ -98,7 +98,7 @@ class LevelFile:
         self.close = weakref.finalize(self, self._file.close)
         try:
             if self._file.read(_HEADER.size) != self.header:
-                raise self._error(f"is not this level of a format {FORMAT_VERSION} table")
+                raise self._error("is the wrong file, or is from another version of gops")
             length = self._file.seek(0, os.SEEK_END)
             blocks = -(-(length - self.data_offset) // (_BLOCK + _CHECKSUM.size))
             self.data_bytes = length - self.data_offset - blocks * _CHECKSUM.size
@@ -134,4 +134,4 @@ class LevelFile:
 
     def _error(self, problem: str) -> TableError:
         command = solve_command(self.level.rules, self.goal)
-        return TableError(f"{self.path} {problem}; run `{command}` to mend the table")
+        return TableError(f"{self.path} {problem}; run `{command}` to repair the solution")

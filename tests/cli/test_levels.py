@@ -26,7 +26,7 @@ def test_a_level_is_a_param_of_champion_and_a_save_keeps_it(gops):
 )
 def test_seats_fills_the_table(gops, words, players):
     result = gops.json("play", *words.split(), "--level=1", "--cards=1", typed="1\n1\n")
-    assert (result["players"], "changes nothing" in gops.errors) == (players, False)
+    assert (result["players"], "is ignored" in gops.errors) == (players, False)
 
 
 def test_too_few_seats_are_refused(gops):
@@ -38,7 +38,7 @@ def test_a_level_leaves_a_named_bot_alone_and_says_so(gops):
     named = ("play", "champion", "--cards=4", "--seed=1")
     plain = gops.json(*named, typed=EVERY_CARD)
     assert gops.json(*named, "--level=1", typed=EVERY_CARD) == plain
-    assert "--level changes nothing" in gops.errors
+    assert "--level is ignored" in gops.errors
 
 
 @pytest.fixture

@@ -53,7 +53,7 @@ def test_failing_only_at_larger_tables_is_a_warning_unless_asked_for(workdir):
     report = workdir.run("check", "b").stdout
     assert "warning  error" in report
     assert "at 3, 4, 5, 6, 7 seats" in report
-    assert "a seed does not repeat its play" in report
+    assert "it plays differently with the same seed" in report
     assert "UNFIT" in workdir.run("check", "b", "--seats", 3, status=1).stdout
 
 
@@ -68,4 +68,4 @@ def test_check_takes_a_whole_folder(workdir):
     report = workdir.run("check", "bots", status=1).stdout
     assert "1 of 3 are fit. Unfit: quits and typo." in report
     assert "bots/typo.py:1: SyntaxError" in report
-    assert "something in a global" in report
+    assert "in a global variable" in report

@@ -58,10 +58,10 @@ def test_a_typo_or_a_spent_card_gets_one_line_and_the_prompt_again(workdir):
     typed = "x\n\nK\nhlep\nhelp\nrules\nhistory\n3\n3\nhistory\nhint all\n1\n\n"
     screen = workdir.run("play", "face-value", *THREE, typed=typed).stdout
     for expected in [
-        "'x' is not a card; type one that you hold, or help.\nYour bid:",
+        "'x' is not a card; type a card that you hold, or help.\nYour bid:",
         "The K is not in this game.",
         "did you mean 'help'?",
-        "The 3 is already spent. You hold A 2.\nYour bid:",
+        "The 3 is already used. You hold A 2.\nYour bid:",
         "that nobody else made",
         "No turn has been played yet.",
         "ignoring the fixed order",

@@ -66,7 +66,7 @@ def test_a_choice_that_nothing_fits(gops, league):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("--lost", "needs --bot"),
+        ("--lost", "add --bot NAME"),
         ("--bot oneup", "did you mean 'one-up'"),
         ("--bot=", "no player called ''"),
         ("--bot one-up --against One-Up", "different"),

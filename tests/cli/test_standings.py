@@ -265,7 +265,7 @@ def test_a_version_1_record_can_be_made_anonymous(standings):
     result = standings(TESTS / "samples/9e9e9b1/league", "--anonymous", "--out", "public")
     assert "Entrant 1" in rows_by_name(result)
     assert not any(b"Student" in text for text in files_in("public").values())
-    assert "not renamed: Team Red, dice" in standings.errors
+    assert "not hand-ins: Team Red, dice" in standings.errors
 
 
 @pytest.mark.slow

@@ -101,7 +101,7 @@ OVER = State.new(cards=1).turn_up(1).play([1, 1])
         (lambda: SHOWING.play([1, 2]), "seat 1"),
         (lambda: SHOWING.play([1]), "2 bids"),
         (lambda: SHOWING.play(1), "a list"),
-        (lambda: SHOWING.turn_up(3), "is showing"),
+        (lambda: SHOWING.turn_up(3), "is already showing"),
         (lambda: SHOWING.play([1, 1]).turn_up(1), "one of"),
         (lambda: SHOWING.view(2), "from 0 to 1"),
         (lambda: State.new().play([1, 1]), "no prize"),

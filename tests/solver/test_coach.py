@@ -21,7 +21,7 @@ def test_advise_gives_the_published_value(workdir):
     [
         (([2, 2], [1, 3], 13, [12], 0, "carry"), "the 2 is in your hand twice"),
         (([2, 4], [1], 13, [12], 0, "carry"), "same size"),
-        (([2, 4], [1, 3], 13, [], 0, "carry"), "need 1 in the prizes left"),
+        (([2, 4], [1, 3], 13, [], 0, "carry"), "prizes left must be 1, not 0"),
         (([2, 4], [1, 3], 13, [13], 0, "carry"), "the 13 is in the prizes twice"),
         (([], [], 13, [], 0, "carry"), "empty"),
         (([2], [1], 13, [], -1, "carry"), "negative"),
@@ -81,14 +81,14 @@ def test_advise_for_the_win_counts_the_lead(workdir):
     level = workdir.json(*LAST_TWO, "--goal", "win")
     assert level == {"value": 1, "exact": True, "bids": {"2": 0, "4": 1}}
     assert workdir.json(*LAST_TWO, "--goal", "win", "--lead", -2)["value"] == 0.5
-    assert "no difference" in workdir.run(*LAST_TWO, "--lead", 2).stderr
+    assert "--lead is ignored" in workdir.run(*LAST_TWO, "--lead", 2).stderr
 
 
 def test_advise_refuses_a_lead_that_no_game_has(workdir):
     odd = workdir.run(*LAST_TWO, "--goal", "win", "--lead", 1, status=2)
     assert "is 0 or 2" in odd.stderr
     assert "is 66" in workdir.run(*LAST_TWO, "--goal", "win", "--lead", 10**30, status=2).stderr
-    assert "give --lead" in workdir.run(*LAST_TWO[:-1], "J", "--goal", "win", status=2).stderr
+    assert "add --lead" in workdir.run(*LAST_TWO[:-1], "J", "--goal", "win", status=2).stderr
 
 
 @pytest.mark.parametrize("ties", ["carry", "discard"])

@@ -258,7 +258,7 @@ def test_a_fault_that_comes_from_a_global_is_reproduced_too(workdir):
     )
     (fault,) = workdir.tournament("seed: 1\ngames: 5\nbots: [b, random]")["faults"]
     report = workdir.run("check", "b", status=1).stdout
-    assert "something in a global" in report
+    assert "in a global variable" in report
     (checks_command,) = [line for line in report.splitlines() if "gops play" in line]
     for command in (fault["reproduce"], checks_command):
         (again,) = workdir.json(*shlex.split(command)[1:])["faults"]
