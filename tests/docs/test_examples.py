@@ -1,6 +1,18 @@
-"""Runs the examples in the README, docs/, bots/ and tournaments/."""
+"""Runs the examples in the README, docs/, bots/ and tournaments/.
+
+The code blocks of a page are taken in order, in a folder that is like a fresh clone:
+
+- A `python`, `yaml` or `js` block starts with a comment that names a file, and is saved there.
+- A `pycon` block is a doctest.
+- A `console` block has `$ gops` commands and their output, where `...` stands for any text. What
+  follows "Your bid:" is typed. A block with no `$` continues the last command of the block before.
+- A `json` block must parse.
+- `sh` and `bat` blocks install things or take too long, and `text` is not run. test_reference.py
+  checks the flags in `sh` blocks.
+"""
 
 import doctest
+import json
 import re
 import shlex
 import shutil
@@ -9,10 +21,7 @@ import pytest
 
 from gops import play_match, run_tournament
 from tests.conftest import ROOT, rows_by_name
-from tests.submissions.exports import messy_class, zipped
-
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-FLAGS = doctest.ELLIPSIS
+from tests.docs.pages import code_blocks, each_page
 
 
 @pytest.fixture
@@ -24,31 +33,49 @@ def clone(workdir):
     return workdir
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+def joined_blocks(page):
+    blocks = []
+    for language, block in code_blocks(page):
+        if language == "console" and not block.startswith("$ "):
+            assert blocks[-1][0] == "console"
+            block = blocks.pop()[1] + block
+        blocks.append((language, block))
+    return blocks
+
+
+def run_commands(clone, block):
+    for command, expected in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block):
+        program, *arguments = shlex.split(command)
+        assert program == "gops"
+        typed = "".join(re.findall(r"(?m)^Your bid.*: (.*\n)", expected)) + "quit\n"
+        status = 1 if "UNFIT" in expected else 0
+        shown = clone.run(*arguments, typed=typed, status=status).stdout
+        assert doctest.OutputChecker().check_output(expected, shown, doctest.ELLIPSIS), shown
+
+
+@each_page
 @pytest.mark.slow
-def test_a_pages_examples_and_links_work(clone, page):
-    """A block whose first line is a comment with a path is saved there, for the blocks after it."""
-    text, names = page.read_text("utf-8"), {}
-    four = {k: v for k, v in messy_class(9).items() if re.match(r"\w+ [ADFI]_", k)}
-    clone.write("export.zip", zipped(four))
-    if page.name == "run-a-season.md":
+def test_a_pages_examples_work(clone, page, monkeypatch):
+    monkeypatch.syspath_prepend(clone.folder)  # as at Python's own prompt
+    if "](../../tournaments/season)" in page.read_text("utf-8"):  # the reader works in a copy
         shutil.copytree(ROOT / "tournaments/season", clone.folder, dirs_exist_ok=True)
-    for language, block in re.findall(r"(?ms)^```(\w+)\n(.*?)^```", text):
-        if language in ("python", "yaml"):
-            clone.write(re.match(r"# (\S+)\n", block)[1], block)
+    names = {}
+    for language, block in joined_blocks(page):
+        if language == "js" and not shutil.which("node"):
+            pytest.skip("needs Node.js")
+        if language in ("python", "yaml", "js"):
+            clone.write(re.match(r"(?:#|//) (\S+)\n", block)[1], block)
         elif language == "pycon":
             examples = doctest.DocTestParser().get_doctest(block, names, page.name, None, 0)
-            runner = doctest.DocTestRunner(optionflags=FLAGS)
+            runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
             assert not runner.run(examples, clear_globs=False).failed
             names = examples.globs
         elif language == "console":
-            for command, expected in re.findall(r"(?m)^\$ gops (.*)\n((?:(?!\$ ).*\n)*)", block):
-                typed = "".join(re.findall(r"(?m)^Your bid: (.*\n)", expected)) + "quit\n"
-                status = 1 if "UNFIT" in expected else 0
-                shown = clone.run(*shlex.split(command), typed=typed, status=status).stdout
-                assert doctest.OutputChecker().check_output(expected, shown, FLAGS), shown
-    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / link).exists()
+            run_commands(clone, block)
+        elif language == "json":
+            assert json.loads(block)
+        else:
+            assert language in ("sh", "bat", "text")
 
 
 @pytest.mark.parametrize(
