@@ -111,11 +111,8 @@ def command(
     pair = _bots_in(bots, settings, folders=False)
     opponents = _bots_in(against or [], settings, folders=True)
     if len(pair) != 2:
-        more = "; put --against before each opponent"
-        example = ", as in `gops compare one-up random`"
-        raise InputError(
-            f"name two bots to compare, not {len(pair)}{more if pair[2:] else example}"
-        )
+        advice = "put --against before each opponent" if pair[2:] else "add the other bot"
+        raise InputError(f"name two bots to compare, not {len(pair)}; {advice}")
     rules, target = settings.setup.rules, settings.setup.target
     setup = Setup(
         Rules(cards or rules.cards, ties.value if ties else rules.ties),

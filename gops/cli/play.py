@@ -228,8 +228,8 @@ def _warm_up_seeds(text: str) -> list[int]:
 def _check_new_file(path: Path) -> None:
     if os.path.exists(path) and not (path.is_file() and path.stat().st_size == 0):
         raise InputError(
-            f"--save {path} already exists; choose another name, or continue that game with `gops "
-            "resume`"
+            f"--save {path} already exists; choose another name. If it is a saved game, "
+            "`gops resume` can continue it."
         )
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -24,6 +24,13 @@ def test_a_full_disk_is_explained(workdir):
     assert errors.endswith("; free some disk space, and try again\n")
 
 
+def test_a_file_that_may_not_be_read_is_explained(gops, workdir, monkeypatch):
+    workdir.write("t.yaml", "")
+    monkeypatch.setattr(os, "access", lambda path, mode: False)  # root may read any file
+    with pytest.raises(InputError, match=r"t\.yaml.* not readable\. Check its permissions"):
+        gops("tournament", "t.yaml")
+
+
 def test_any_other_error_about_a_file_gets_a_next_step():
     error = OSError(errno.ELOOP, "Too many links", "a")
     assert os_problem(error) == "Too many links; check the path, and try again"
