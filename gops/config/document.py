@@ -40,7 +40,7 @@ def read_document(file: Path, shown: str = "") -> tuple[str, yaml.Node]:
         with file.open("rb") as opened:
             data = opened.read(MAX_BYTES + 1)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+        raise InputError(f"{path}: {error.strerror}; check the path of the YAML file") from None
     if len(data) > MAX_BYTES:
         raise InputError(
             f"{path}: the file is over the limit of {MAX_BYTES:,} bytes; check that it is the "

@@ -44,6 +44,10 @@ class Record:
             if self.header["format"] != "gops" or kind not in ("contest", "tournament"):
                 raise ValueError
             is_newer = version > FORMAT_VERSIONS[kind]
+        except FileNotFoundError:
+            raise InputError(
+                f"{path}: there is no such file; check the path of the saved game or results folder"
+            ) from None
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from None
         except PARSE_ERRORS:
@@ -51,7 +55,7 @@ class Record:
                 raise damaged_header(path) from None
             raise InputError(
                 f"{path} is not a saved game or a tournament record; give a saved .jsonl file, or "
-                "a tournament's --out folder"
+                "a tournament's results folder"
             ) from None
         if is_newer:
             raise InputError(

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from gops.errors import InputError
 
 _ADVICE = (
-    "give its `encoding` beside `hand-ins` in a YAML file, such as cp932 for Japanese Windows, "
-    "cp936 for Chinese, cp866 for Russian or cp850 for Western European"
+    "give its `encoding` beside `hand-ins` in a tournament file, such as cp932 for Japanese "
+    "Windows, cp936 for Chinese, cp866 for Russian or cp850 for Western European"
 )
 
 

@@ -80,8 +80,8 @@ def read_one_hand_in(path: Path, read_bot_yaml: BotYamlReader) -> BotSpec:
         submission = Submission(path.stem, "", {path.name: file_at(path, path.name)})
     if _is_whole_export(submission.files, is_zip=not path.is_dir()):
         raise InputError(
-            f"'{path.name}' is a whole export, not one author's work; give it with --hand-ins, or "
-            "as `hand-ins` in a YAML file"
+            f"'{path.name}' is a whole export, not one hand-in; give it with --hand-ins, or "
+            "as `hand-ins` in a tournament file"
         )
     bot = _make_bot(submission, (), names, read_bot_yaml)
     names.warn_of_guesses(f"'{path.name}'")

@@ -73,8 +73,8 @@ def _rival_imports(bots: Sequence[PythonBot]) -> Iterator[str]:
             owner = owners.get(bot.folder.join(file))
             if owner and file != bot.file:
                 yield (
-                    f"Warning: {bot.name} imports its rival {owner}, so it may be able to predict "
-                    "that bot's bids. Check that you allow this."
+                    f"Warning: {bot.name} imports another entrant, {owner}, so it may be able to "
+                    "predict that bot's bids. Check that you allow this."
                 )
 
 

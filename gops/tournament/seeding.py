@@ -45,7 +45,7 @@ def _in_ranked_order(
 def _ranked_people(folder: Path, where: str) -> list[Person]:
     if not folder.is_dir():
         raise InputError(
-            f"{where} is not a folder of results; give the --out folder of an earlier run"
+            f"{where} is not a results folder; give the --out folder of an earlier run"
         )
     try:
         stored = json.loads((folder / "standings.json").read_bytes())

@@ -108,7 +108,10 @@ def test_a_cluster_gives_the_same_bytes_though_it_loses_a_worker(workdir, dask, 
     with workdir.start(*run, "cut", "--cluster", address) as process:
         wait_for(lambda: record.exists() and record.stat().st_size > 10_000)
         scheduler.kill()
-        assert process.communicate()[1] == f"lost the Dask scheduler at {address}\n"
+        assert (
+            process.communicate()[1]
+            == f"lost the Dask scheduler at {address}; check that it is running, then try again\n"
+        )
     assert process.returncode == 1
 
 

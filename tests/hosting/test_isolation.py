@@ -58,7 +58,7 @@ def test_no_untidy_bot_changes_a_sensitive_ones_bids_in_a_tournament_or_in_play(
 def test_importing_a_rival_is_told_before_play(workdir):
     workdir.write("class/victim.py", "def bid(view): return view.prize")
     workdir.write("class/reader.py", "import victim\ndef bid(view): return victim.bid(view)")
-    with pytest.warns(RuntimeWarning, match="reader imports its rival victim"):
+    with pytest.warns(RuntimeWarning, match="reader imports another entrant, victim"):
         assert run_tournament({"games": 1, "bots": ["class"]}, jobs=1).played == 1
 
 

@@ -172,3 +172,8 @@ def test_a_contest_reopens_whatever_the_order_of_its_first_faults(workdir):
         "r.jsonl", json_line(make_header("contest", Setup())) + json_line(contest_json(result))
     )
     assert list(read_record(path)) == [result]
+
+
+def test_a_folder_with_no_record_is_named_with_advice(tmp_path):
+    with pytest.raises(InputError, match=r"games\.jsonl: there is no such file; check the path"):
+        read_record(tmp_path)

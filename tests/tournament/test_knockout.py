@@ -152,7 +152,7 @@ def test_if_both_bots_are_disqualified_neither_goes_on(workdir):
         ({"seats": 3}, "a knockout has 2 seats"),
         ({"top": 1}, "`top` must be"),
         ({"pairing": "gauntlet", "seats": 3, "top": 2}, "`top` keeps fewer bots"),
-        ({"seeding": "nowhere"}, "nowhere is not a folder"),
+        ({"seeding": "nowhere"}, "nowhere is not a results folder"),
         ({"seeding": "."}, "has no standings.json"),
     ],
 )
