@@ -1,9 +1,10 @@
-"""The command-line handling that the rebuild commands share."""
+"""The command-line handling that the training commands share."""
 
+import math
 import os
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gops.errors import GopsError
@@ -38,6 +39,13 @@ def positive_int(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ArgumentTypeError(f"must be a whole number from 1, not {text!r}")
     return int(text)
+
+
+def positive_number(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise ArgumentTypeError(f"must be a number above 0, not {text!r}")
 
 
 @contextmanager

@@ -158,15 +158,6 @@ def lures():
         show(f"a lure that baits {bait} turns, adapt {adapt}", found=[1 - s for s in found])
 
 
-def trained():
-    from tests.benchmarks.champion_specialist import Specialist  # only this part needs PyTorch
-
-    specialist = Specialist(seats=4)
-    specialist.train(500)
-    show("against three with adapt: false", found=specialist.shares(8000).tolist())
-    show("against three champions", found=shares([specialist.bid, *["champion"] * 3], 300))
-
-
 def bid_times(bot, seats):
     times = []
 
@@ -194,7 +185,7 @@ def speed():
             print(f"{seats} seats, {name}: {mean:.2f} CPU ms a bid; at the least, {least:.2f}")
 
 
-PARTS = [duels, equals, solved, crowds, champions, leagues, strangers, lures, trained, speed]
+PARTS = [duels, equals, solved, crowds, champions, leagues, strangers, lures, speed]
 
 if __name__ == "__main__":
     for part in PARTS:

@@ -8,7 +8,7 @@ from gops.bots._champion.features import CARD_MASKS, policy_inputs, value_inputs
 from gops.errors import GopsError
 from gops.training.champion import vector_env
 from gops.training.champion.networks import ActorCritic, to_tensor
-from gops.training.champion.trainer import TrainingConfig, train
+from gops.training.champion.trainer import Trainer, TrainingConfig
 from gops.training.champion.update import policy_loss
 
 
@@ -63,10 +63,10 @@ def test_the_policy_loss_is_least_at_the_softmax_of_the_action_values():
 def test_training_learns_and_writes_a_file_like_the_shipped_one(rng, late_games, tmp_path):
     model, inputs = ActorCritic.random(rng), value_inputs(late_games)
     shipped = ActorCritic.load().win_probabilities(inputs)
-    agreement = [
-        np.corrcoef(shipped, model.win_probabilities(inputs))[0, 1]
-        for _ in train(model, TrainingConfig(iterations=12, seat_counts=(3,)), rng)
-    ]
+    trainer, agreement = Trainer(model, TrainingConfig(seat_counts=(3,)), rng), []
+    for done in range(12):
+        trainer.iterate(done / 12)
+        agreement.append(np.corrcoef(shipped, model.win_probabilities(inputs))[0, 1])
     assert agreement[-1] > agreement[0] + 0.1
     path = tmp_path / "networks.npz"
     model.save(path)
@@ -77,8 +77,10 @@ def test_training_learns_and_writes_a_file_like_the_shipped_one(rng, late_games,
 
 def test_training_against_an_opponent_changes_only_the_model(rng, tmp_path):
     model, opponent = ActorCritic.load(), ActorCritic.load()
-    config = TrainingConfig(iterations=2, seat_counts=(4,), games_per_rollout=16)
-    assert list(train(model, config, rng, opponent)) == [1, 2]
+    config = TrainingConfig(seat_counts=(4,), games_per_rollout=16)
+    trainer = Trainer(model, config, rng, opponent)
+    for progress in (0, 0.5):
+        trainer.iterate(progress)
     model.save(tmp_path / "model")
     opponent.save(tmp_path / "opponent")
     assert stored_arrays(tmp_path / "opponent") == stored_arrays(network.DATA)
