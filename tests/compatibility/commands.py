@@ -9,7 +9,7 @@ SUBCOMMANDS = (
     *("play", "resume", "replay", "tournament", "compare"),
     *("check", "advise", "solve", "bots", "new"),
 )
-TOURNAMENTS = ("league", "cup")
+TOURNAMENTS = ("league", "cup", "champions")
 
 # Stands in a stored save for the absolute path of the folder that it was made in.
 FOLDER = "$FOLDER"

@@ -43,3 +43,12 @@ def test_a_record_resumes_to_the_same_bytes(samples, name, state):
     samples.run("tournament", f"{name}.yaml", "--out", out, "--resume")
     assert (out / "games.jsonl").read_bytes() == (SAMPLES / name / "games.jsonl").read_bytes()
     assert_superset(standings_in(out), standings_in(SAMPLES / name))
+
+
+def test_a_save_with_champions_at_a_table_goes_on_from_its_turns(samples):
+    save = samples / "saves/champions-unfinished.jsonl"
+    [before] = read_record(save)
+    samples.run("resume", save, typed=typed_lines("2 5 4"))
+    [after] = read_record(save)
+    assert after.complete
+    assert after.games[0].turns[:3] == before.games[0].turns
