@@ -12,7 +12,7 @@ from gops.solver.win_values import break_ties_by_margin
 
 
 class Perfect(Bot):
-    """Best play for two, from the table of `gops solve`."""
+    """Best play for two, from the solution of `gops solve`."""
 
     def __init__(self, goal: str = "points") -> None:
         self._goal = goal
@@ -20,7 +20,10 @@ class Perfect(Bot):
     def prepare(self, rules: Rules, seats: int) -> None:
         goal = checked_goal(self._goal)
         if seats != 2:
-            raise InputError(f"it plays two-player games only, and this table seats {seats}")
+            raise InputError(
+                f"it plays two-player games only, and this table seats {seats}; "
+                "play `champion` instead"
+            )
         payoffs = _open_table(tables_folder(), rules, goal).payoffs
         self._payoffs = payoffs if goal == "points" else partial(break_ties_by_margin, payoffs)
 
@@ -34,6 +37,6 @@ def _open_table(tables: Path, rules: Rules, goal: Goal) -> Table:
         return table
     alternative = "champion" if goal == "win" else "expert"
     raise InputError(
-        f"it needs a solved table: run `{solve_command(rules, goal)}` first, "
+        f"it needs the solution: run `{solve_command(rules, goal)}` first, "
         f"or play `{alternative}`, which needs none. It plays two-player games only."
     )

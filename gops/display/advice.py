@@ -176,7 +176,7 @@ def luck_text(luck: LuckBreakdown, result: Result, style: Style) -> str:
         "How the bids met is luck, unless one player could foresee the other's bids.",
     ]
     if result.faults:
-        lines.append("This explains only the points, for a forfeit decided the contest.")
+        lines.append("A forfeit decided the contest, so this explains only the points.")
     return fitted("\n".join(lines), style.width)
 
 

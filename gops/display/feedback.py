@@ -97,13 +97,13 @@ def report_lines(report: CheckReport, style: Style, command: Commands) -> Iterat
         times = f"{bid_time(report.timing.mean)} a bid, {bid_time(report.timing.slowest)} at most"
         yield f"  time     {times}; the limit is {1000 * report.limits.bid_seconds:.0f} ms"
     if report.repeats and report.is_stateless:
-        yield "  seed     a seed repeats its play"
+        yield "  seed     the same seed gives the same bids"
     if report.when_predicted:
         _, played, rate, margin = report.when_predicted
         how_often = "always" if report.predicted_share == 1 else "nearly always"
-        yield f"  habits   predictable: it {how_often} bids alike in the same position. Against"
+        yield f"  habits   predictable: it {how_often} makes the same bid in the same position."
         yield (
-            f"           a rival who knows its bids it won {rate.rate:.0%} of "
+            f"           Against an opponent who knows its bids, it won {rate.rate:.0%} of "
             f"{counted(played, noun)}, with a margin of {margin:+.1f}."
         )
     rows = [
@@ -160,7 +160,8 @@ def feedback_text(report: CheckReport, command: Commands) -> str:
         lines.append("It forfeits each contest in which it makes such a fault.")
     if any(map(command, report.findings.values())):
         lines.append(
-            "To see a fault again, run its `gops play` command in the folder with your files."
+            "To see a fault again, go to the folder with your files. Then run the `gops play` "
+            "command that is shown under the fault."
         )
     return "\n".join(lines) + "\n"
 

@@ -47,8 +47,9 @@ def report(standings: Standings, schedule: Schedule, sample: RecordSample, comma
 <p>The dot is the win rate and the bar is its 95% interval. {ranks}</p>
 {_standings(standings.standings)}
 <h2>Head to head</h2>
-<p>How often the row placed above the column, in %, level counting half. Blue is ahead, orange is
-behind, and a blank means that they did not meet. The columns are in the same order as the rows.
+<p>How often the bot in the row finished above the bot in the column, in %. An equal finish counts
+as half. Blue is ahead, orange is behind, and a blank means that they did not meet. The columns are
+in the same order as the rows.
 <b>Choose a square to watch those bots play.</b></p>
 {_heat_map(standings)}
 <h2>How each bot bids</h2>
@@ -95,7 +96,7 @@ def _bracket(standings: Standings, entrants: int) -> str:
         rounds.append(f"<section><h3>{heading}</h3><div>{buttons}</div></section>")
     return (
         "<h2>Bracket</h2>\n<p>The numbers are wins, with a draw as half. A tick marks the winner."
-        " <b>Choose a tie to watch it.</b></p>\n"
+        " <b>Choose a matchup to watch it.</b></p>\n"
         f'<div class="bracket">{"".join(rounds)}</div>\n'
     )
 
@@ -188,7 +189,6 @@ def _bid_chart(counts: Counter[tuple[Card, Card]], cards: int) -> str:
 
 
 def _faults(standings: Standings) -> str:
-    effect = "it loses its last matchup" if standings.bracket else "none of its contests count"
     items = [
         f"<b>{_name(each.bot)}</b>, {each.kind} &times; {each.count:,}: {html_text(each.message)}"
         f"{_block(each.reproduce)}"

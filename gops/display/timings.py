@@ -45,7 +45,7 @@ def timings_text(timings: Mapping[str, Timing]) -> str:
     pieces = [f"{short} {bid_time(timings[name].mean)}," for name, short in names]
     if len(pieces) > _MAX_BOTS_LISTED:
         pieces[_MAX_BOTS_LISTED:] = [f"and {len(pieces) - _MAX_BOTS_LISTED:,} quicker bots"]
-    return wrapped(["Time a bid:", *pieces]).rstrip(",") if pieces else ""
+    return wrapped(["Time for each bid:", *pieces]).rstrip(",") if pieces else ""
 
 
 def timings_csv(timings: Mapping[str, Timing]) -> str:

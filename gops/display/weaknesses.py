@@ -62,8 +62,8 @@ def _overview(weaknesses: Weaknesses, setup: Setup) -> Iterator[str]:
         if goal == "win":
             measure = f"share of wins was {0.5 + margin:.0%}, which is {total} on an even chance"
         yield (
-            f"Its {measure}: {first} from its rivals' mistakes less its own, and {rest} from how "
-            "the bids met and the prizes fell."
+            f"Its {measure}. Of that, {first} is its opponents' mistakes minus its own, and {rest} "
+            "is from how the bids met and the prizes fell."
         )
 
 

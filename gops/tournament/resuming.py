@@ -18,6 +18,8 @@ from gops.tournament.header import changed_built_ins, differences
 from gops.tournament.runner import Runner, play_batch
 from gops.tournament.schedule import Schedule
 
+_NEXT_STEP = "Undo the change, or start again with another --out folder and no --resume."
+
 
 def resume(
     folder: ResultsFolder,
@@ -35,7 +37,8 @@ def resume(
 
     def refuse_if(reasons: list[str]) -> None:
         if reasons:
-            raise InputError(*(f"cannot resume {folder.path}: {each}" for each in reasons))
+            *others, last = (f"cannot resume {folder.path}: {each}" for each in reasons)
+            raise InputError(*others, f"{last}. {_NEXT_STEP}")
 
     @cache
     def require_same_play() -> None:

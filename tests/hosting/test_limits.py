@@ -139,7 +139,7 @@ def test_each_bots_time_a_bid_is_told_outside_the_standings(workdir):
     workdir.write("bots/naps.py", NAPS)
     workdir.write("t.yaml", "games: 1\nrules: {cards: 2}\nbots: [naps, random]")
     shown = workdir.run("tournament", "t.yaml", "--out", "out")
-    assert "Time a bid: naps 0." in shown.stderr
+    assert "Time for each bid: naps 0." in shown.stderr
     assert "Time" not in shown.stdout
     with (workdir / "out/timings.csv").open() as file:
         rows = {row["name"]: row for row in csv.DictReader(file)}
