@@ -21,7 +21,7 @@ try:
     from pettingzoo import ParallelEnv
 except ImportError as error:
     raise ImportError(
-        'gops.rl needs PettingZoo and Gymnasium: run `pip install ".[rl]"` in your clone of gops'
+        'gops.rl needs PettingZoo and Gymnasium: run `pip install -e ".[rl]"` in your clone of gops'
     ) from error
 
 __all__ = ["observe", "parallel_env"]

@@ -257,4 +257,4 @@ def test_bad_input_and_a_faulty_opponent_raise():
 def test_without_the_extra_it_says_what_to_install():
     script = "import sys; sys.modules['pettingzoo'] = None; import gops.rl"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert 'pip install ".[rl]"' in done.stderr
+    assert 'pip install -e ".[rl]"' in done.stderr

@@ -67,7 +67,7 @@ def _solve(rules: Rules, goal: Goal, jobs: int) -> Table:
         from gops.solver.build import Build
     except ImportError:
         raise GopsError(
-            'gops solve needs Numba: run `pip install ".[solver]"` in your clone of gops'
+            'gops solve needs Numba: run `pip install -e ".[solver]"` in your clone of gops'
         ) from None
     build = Build(tables_folder(), rules, jobs, goal)
     for path in build.damaged:

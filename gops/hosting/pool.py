@@ -42,7 +42,7 @@ def open_pool(jobs: int | None = None, cluster: str | None = None) -> Pool:
         from gops.hosting.cluster import ClusterPool
     except ImportError:
         raise GopsError(
-            'a cluster needs Dask: run `pip install ".[cluster]"` in your clone of gops'
+            'a cluster needs Dask: run `pip install -e ".[cluster]"` in your clone of gops'
         ) from None
     return ClusterPool(cluster)
 

@@ -66,7 +66,7 @@ def _why_not() -> str:
         trial = [sys.executable, "-I", "-S", "-c", ""]
         subprocess.run(trial, preexec_fn=entering(access), capture_output=True, check=True)
     except ImportError:
-        return 'run `pip install ".[sandbox]"` in your clone of gops'
+        return 'run `pip install -e ".[sandbox]"` in your clone of gops'
     except (OSError, RuntimeError, subprocess.SubprocessError) as error:
         return f"a test of it failed: {error}"
     return ""

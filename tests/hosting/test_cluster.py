@@ -215,5 +215,5 @@ def test_a_missing_extra_gets_one_line_on_how_to_install_it(workdir, arguments, 
     workdir.write("t.yaml", "bots: [random, one-up]")
     code = "import sys; sys.modules.update(numba=None, distributed=None); import gops.__main__"
     errors = workdir.run(*arguments.split(), status=1, command=[sys.executable, "-c", code]).stderr
-    assert f'pip install ".[{extra}]"' in errors
+    assert f'pip install -e ".[{extra}]"' in errors
     assert errors.count("\n") == 1
