@@ -6,7 +6,7 @@ from gops import Bot, View
 
 
 class Learner(Bot):
-    """Learns your usual markup, and bids just over it."""
+    """Learns how far above the prize you bid, and bids a little more."""
 
     def __init__(self) -> None:
         self.markups: Counter[int] = Counter()

@@ -5,5 +5,5 @@ from gops.bots._cards import nearest
 
 
 def bid(view: View, by: int = 1) -> int:
-    """The prize's rank plus `by`, wrapping round."""
+    """The prize plus `by`. After the king comes the ace."""
     return nearest(view.hand, (view.prize + by - 1) % view.rules.cards + 1)

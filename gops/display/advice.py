@@ -14,7 +14,7 @@ from gops.stats.luck import LuckBreakdown
 _SOURCES: dict[Source, str] = {
     "solved": "exact, solved on the spot",
     "table": "exact, from the solution",
-    "estimate": "estimated from the fitted data",
+    "estimate": "estimated",
     "fixed-order": "estimated, ignoring the fixed order",
 }
 
@@ -33,13 +33,13 @@ def amount_text(amount: float, goal: Goal, exact: bool = True, sign: str = "") -
 def _mix_text(who: str, mix: Mapping[Card, float], width: int = WIDTH) -> str:
     *others, last = likeliest_bids(mix)
     lead = f"{who} picks at random from" if others else f"{who} bids"
-    return wrapped([lead, *(f"{each}," for each in others), f"{last}."], width)
+    return wrapped([*lead.split(), *(f"{each}," for each in others), f"{last}."], width)
 
 
 def table_hint_text(mix: Mapping[Card, float], chance: float, width: int) -> str:
     """Format a hint for three or more players, for whom best play is not known."""
-    odds = f"Your chance of winning: about {chance:.0%} (estimated, if everyone plays as well)."
-    return f"{_mix_text('Champion', mix, width)}\n{odds}"
+    odds = f"Your chance of winning: about {chance:.0%} (estimated, if everyone plays well)."
+    return f"{_mix_text('In your seat, the coach', mix, width)}\n{odds}"
 
 
 def _value_text(advice: Advice, contest: str = "game") -> str:
@@ -62,7 +62,7 @@ def advice_text(advice: Advice) -> str:
         [RANKS[card], f"{mix[card]:.1%}" if card in mix else "-", amount_text(cost, advice.goal)]
         for card, cost in advice.costs.items()
     ]
-    bids = table(rows, ["Bid", "Chance", "Gives away"], "r")
+    bids = table(rows, ["Bid", "How often", "Gives away"], "r")
     return f"{bids}\n\n{_mix_text('Best play', mix)}\n{_value_text(advice)}"
 
 
@@ -92,7 +92,7 @@ def opening_text(opening: Mapping[Card, Sequence[float]], rules: Rules, goal: Go
 def review_text(verdicts: Sequence[Verdict], names: Sequence[str], style: Style) -> str:
     goal = verdicts[0].advice.goal
     measure, unit = ("chance of winning", "") if goal == "win" else ("points", " points")
-    against = "best play" if len(names) == 2 else "champion's play"
+    against = "best play" if len(names) == 2 else "the coach's play"
     parts = [
         fitted(f"Review: the {measure} that each bid gave away against {against}.", style.width)
     ]
@@ -127,7 +127,7 @@ def estimates_note(exact: bool, goal: Goal, fixed_order: bool) -> str:
         return "~ marks an estimate. The coach ignores the order that --prizes fixed."
     if exact:
         return "Every figure is exact."
-    note = "~ marks an estimate from the fitted data."
+    note = "~ marks an estimate."
     if goal == "points":
         note += " After `gops solve`, all are exact."
     return note
@@ -160,8 +160,8 @@ def luck_text(luck: LuckBreakdown, result: Result, style: Style) -> str:
     ahead, behind = (shortened(result.players[each], 24) for each in (seat, 1 - seat))
     parts = {
         "Mistakes, on balance": mistakes,
-        "How the bids met": bids,
-        "How the prizes fell": prizes,
+        "Luck in the bids": bids,
+        "Luck in the prizes": prizes,
         "The margin" if goal == "points" else "The result, less an even chance": total,
     }
     rows = [[part, amount_text(amount, goal, sign="+")] for part, amount in parts.items()]
@@ -173,7 +173,7 @@ def luck_text(luck: LuckBreakdown, result: Result, style: Style) -> str:
         "",
         f"Stakes taken by a single card: {ahead} {_wins_by_one_rank(result, seat)}, "
         f"{behind} {_wins_by_one_rank(result, 1 - seat)}.",
-        "How the bids met is luck, unless one player could foresee the other's bids.",
+        "Luck in the bids can also mean that one player predicted the other's bids.",
     ]
     if result.faults:
         lines.append("A forfeit decided the contest, so this explains only the points.")

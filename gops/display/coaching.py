@@ -34,7 +34,7 @@ def short_hint_text(view: View, advice: Advice) -> str:
     first, *others = _good_bids(advice)
     reason = _reason(view, first)
     cards = [first, *(card for card in others if _reason(view, card) == reason)][:2]
-    more = "Type `hint all` for the odds."
+    more = "Type `hint all` to see more."
     if len(view.hands) > 2:
         more = "It is an estimate. `hint all` says more."
     return f"Try {_either(cards)}.\n{reason}\n{more}"

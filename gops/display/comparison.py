@@ -15,7 +15,7 @@ _MOST_NAMED = 4
 
 
 def progress_text(config: CompareConfig, so_far: Comparison) -> str:
-    return f"{_played(config, so_far)}: the difference is {_range(so_far.difference)} points"
+    return f"{_played(config, so_far)}: the gap is {_range(so_far.difference)} percentage points"
 
 
 def _played(config: CompareConfig, comparison: Comparison) -> str:
@@ -34,14 +34,16 @@ def comparison_text(config: CompareConfig, comparison: Comparison) -> str:
         names, rates, (mean, low, high) = names[::-1], rates[::-1], (-mean, -high, -low)
     answer = f"{names[0]} is better than {names[1]}"
     if comparison.finding == "level":
-        answer = f"{listed(names)} are within {100 * config.within:g} points of each other"
+        gap = f"{100 * config.within:g} percentage points"
+        answer = f"{listed(names)} are within {gap} of each other"
     elif comparison.finding == "undecided":
         why = "The games ran out" if comparison.complete else "It stopped"
         answer = f"{why} before {listed(names)} could be told apart"
     if not comparison.played:
         return wrapped(f"{answer} (seed {config.seed}).".split(" "))
     figures = [f"{rates[0]:.1%} wins to {rates[1]:.1%},", "a difference of"]
-    figures += [f"{100 * mean:+.1f} points", f"(95% range {_range(Estimate(mean, low, high))}),"]
+    figures += [f"{100 * mean:+.1f} percentage points"]
+    figures += [f"(95% range {_range(Estimate(mean, low, high))}),"]
     setting = f"in {_played(config, comparison)} {_setting(config)}"
     words = [*f"{answer}:".split(" "), *figures, *setting.split(" ")]
     return wrapped([*words, f"with seed {config.seed}."])

@@ -150,10 +150,7 @@ class ContestDisplay:
             )
             if not beaten:
                 return [takes]
-            return [
-                f"The higher {listed([RANKS[bid] + 's' for bid in beaten])} tied and cancel.",
-                takes,
-            ]
+            return [f"The {listed([RANKS[bid] + 's' for bid in beaten])} tie and cancel.", takes]
         if self._setup.rules.ties == "discard":
             return ["The top bid is tied, so the prize is discarded."]
         tied = "A tie" if len(turn.bids) == 2 else "Every bid is tied"

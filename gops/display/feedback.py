@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from gops.display.text import Style, counted, listed, printable, table
 from gops.display.timings import bid_time
 from gops.entrants.specs import BotSpec, FolderBot, ProgramBot, PythonBot
+from gops.game.faults import MAX_STRIKES
 from gops.tournament.check import BUDGET_SECONDS
 from gops.tournament.check_report import CheckReport, Finding
 
@@ -21,7 +22,8 @@ def _heading(report: CheckReport, finding: Finding) -> str:
     where = f"at {sizes} seats" if setup.rules == report.setup.rules else "under other rules"
     if setup.target and not report.setup.target:
         where += ", in a match"
-    return f"{finding.kind} in {counted(finding.faults.times, 'contest')} {where}"
+    kind = "illegal bid" if finding.kind == "illegal" else finding.kind
+    return f"{kind} in {counted(finding.faults.times, 'contest')} {where}"
 
 
 def _warnings(report: CheckReport) -> Iterator[str]:
@@ -101,7 +103,7 @@ def report_lines(report: CheckReport, style: Style, command: Commands) -> Iterat
     if report.when_predicted:
         _, played, rate, margin = report.when_predicted
         how_often = "always" if report.predicted_share == 1 else "nearly always"
-        yield f"  habits   predictable: it {how_often} makes the same bid in the same position."
+        yield f"  mixing   predictable: with any seed, it {how_often} makes the same bids."
         yield (
             f"           Against an opponent who knows its bids, it won {rate.rate:.0%} of "
             f"{counted(played, noun)}, with a margin of {margin:+.1f}."
@@ -157,7 +159,9 @@ def feedback_text(report: CheckReport, command: Commands) -> str:
     elif report.problems:
         lines.append("It cannot play until you fix each fault.")
     else:
-        lines.append("It forfeits each contest in which it makes such a fault.")
+        lines.append("Your bot loses each contest in which it has a fault.")
+        if report.has_strike:
+            lines.append(f"After {MAX_STRIKES} timeouts or crashes, a tournament disqualifies it.")
     if any(map(command, report.findings.values())):
         lines.append(
             "To see a fault again, go to the folder with your files. Then run the `gops play` "

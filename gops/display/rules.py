@@ -9,13 +9,15 @@ from gops.game.state import State
 
 
 def greeting_text(rules: Rules, seats: int) -> str:
-    ties = "A tie carries it on." if rules.ties == "carry" else "A tie discards it."
+    ties = "If all bids tie, the prize joins the next one."
+    if rules.ties == "discard":
+        ties = "If it is tied, nobody gets the prize."
     best = "higher card" if seats == 2 else "highest card"
     if seats > 2 and rules.ties == "carry":
         best += " that nobody else bid"
     return (
         "Each turn a prize card is shown. Pick a card to bid for it.\n"
-        f"The {best} wins the prize. {ties}\n"
+        f"The {best} wins the prize.\n{ties}\n"
         f"You can bid each card once. Most points wins. Type a card, A to {RANKS[rules.cards]}, "
         "or help."
     )

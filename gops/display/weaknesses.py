@@ -48,7 +48,7 @@ def _overview(weaknesses: Weaknesses, setup: Setup) -> Iterator[str]:
         yield f"It forfeited {weaknesses.forfeited:,} of them; the bids made for it are left out."
     cost = amount_text(weaknesses.overall.cost / weaknesses.reviewed, goal, weaknesses.exact)
     unit = "points" if goal == "points" else "of its chance of winning"
-    yield f"It gave away {cost} {unit} a {noun} against best play{_mostly(weaknesses.overall)}."
+    yield f"It gave away {cost} {unit} per {noun} against best play{_mostly(weaknesses.overall)}."
     if weaknesses.margin is not None and weaknesses.mistakes is not None:
         margin, mistakes = (
             round_for_display(weaknesses.margin, goal),
@@ -62,8 +62,8 @@ def _overview(weaknesses: Weaknesses, setup: Setup) -> Iterator[str]:
         if goal == "win":
             measure = f"share of wins was {0.5 + margin:.0%}, which is {total} on an even chance"
         yield (
-            f"Its {measure}. Of that, {first} is its opponents' mistakes minus its own, and {rest} "
-            "is from how the bids met and the prizes fell."
+            f"Its {measure}. Of that, {first} came from both sides' mistakes, and {rest} came from "
+            "luck or from predicted bids."
         )
 
 
@@ -82,7 +82,7 @@ def _table(title: str, costs_by_label: dict[str, BidCosts], weaknesses: Weakness
         ]
         for label, costs in costs_by_label.items()
     ]
-    return table(rows, [title, "Bids", "Gave away a bid", "Share", "Bidding"], "rrrrl")
+    return table(rows, [title, "Bids", "Cost per bid", "Share", "Bidding"], "rrrrl")
 
 
 def _worst_text(number: int, verdict: Verdict, setup: Setup, record: Path) -> str:

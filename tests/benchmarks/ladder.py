@@ -70,7 +70,8 @@ def main(games):
         if seats == 2:
             steps = [win_rate(play([level(n + 1), level(n)], 2 * games)) for n in LEVELS[:-1]]
             cells = [f"{rate:.0f} ± {error:.0f}" for rate, error in steps]
-            print(f"| the next level up ({2 * games} games) | 2 | {' | '.join(cells)} | |")
+            label = f"a bot that is one level higher ({2 * games} games)"
+            print(f"| {label} | 2 | {' | '.join(cells)} | |")
     for number, results in duels.items():
         chosen, forced = (count / len(results) for count in absurd_bids(results))
         print(f"Level {number}: absurd bids a game: {chosen:.3f} by choice, {forced:.3f} forced")

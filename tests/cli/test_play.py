@@ -74,7 +74,7 @@ def test_a_typo_or_a_spent_card_gets_one_line_and_the_prompt_again(workdir):
 def test_the_reveal_says_why(workdir):
     typed = "3\n3\n1\n" + "2\n2\n2\n" + "1\n1\n3\n"
     screen = workdir.run("play", "human:A", "human:B", "human:C", *THREE, typed=typed).stdout
-    assert "The higher 3s tied and cancel. C takes 2." in screen
+    assert "The 3s tie and cancel. C takes 2." in screen
     assert "the pot carries 3" in screen
     assert "Prize A + pot 3 = 4 points" in screen
     assert "the pot of 6 is lost" in workdir.run("play", "face-value", "face-value", *THREE).stdout

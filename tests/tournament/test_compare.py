@@ -83,7 +83,7 @@ def test_a_bot_is_level_with_itself_on_the_same_deals(pool):
         pool, "pot-hunter pot-hunter", "random one-up", setup=Setup(Rules(4)), most=800
     )
     assert (answer.finding, answer.difference.mean) == ("level", 0)
-    assert text.startswith("pot-hunter 1 and pot-hunter 2 are within 5 points")
+    assert text.startswith("pot-hunter 1 and pot-hunter 2 are within 5 percentage points")
 
 
 @pytest.mark.parametrize(

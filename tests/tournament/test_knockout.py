@@ -178,7 +178,7 @@ def test_a_changed_or_unfinished_seeding_is_refused(workdir):
     run_tournament(knockout(bots, seeding="week"), out="final", jobs=1)
     stored = json.loads((workdir / "week/standings.json").read_text())
     for change, problem in [
-        ({"standings": stored["standings"][::-1]}, "changed the `seeding`"),
+        ({"standings": stored["standings"][::-1]}, "`seeding` comes from week"),
         ({"standings": [{"name": "Entrant 1"}]}, "ranks none of these"),
         ({"standings": 3}, "damaged standings.json"),
         ({"complete": False}, "is unfinished"),
