@@ -8,7 +8,6 @@ from math import fsum
 from random import Random
 
 from gops.bots._champion.multiplayer import MultiplayerTurn
-from gops.bots._champion.network import softmax
 from gops.bots.champion import Champion
 from gops.game.contest import Result, Setup
 from gops.game.state import Seat, View, new_view
@@ -16,6 +15,7 @@ from gops.solver.coach import Advice, Verdict
 from gops.solver.position import Solution
 
 _REPEATS = 8  # each call of `action_values` samples only a few sets of bids
+_USUAL_BID = 0.03  # a card that the mix picks this often has no cost, so a hint is never criticised
 
 
 def advise_table(view: View) -> Advice:
@@ -46,8 +46,12 @@ def _solution(view: View) -> Solution:
     turn, mix = MultiplayerTurn(view), Champion(adapt=False).mix(view)
     if turn.is_decided or len(view.hand) == 1:
         return Solution(turn.win_probability(), mix, dict.fromkeys(view.hand, 0.0))
-    theirs, rng = softmax(turn.logits(len(view.hands))[1:]), Random(0)
+    theirs, rng = turn.safe_mixes()[1:], Random(0)
     samples = [turn.action_values(theirs, rng).tolist() for _ in range(_REPEATS)]
     values = {card: fsum(each) / _REPEATS for card, *each in zip(view.hand, *samples, strict=True)}
     value = fsum(mix[card] * values[card] for card in view.hand)
-    return Solution(value, mix, {card: max(value - values[card], 0.0) for card in view.hand})
+    costs = {
+        card: max(value - values[card], 0.0) if mix[card] < _USUAL_BID else 0.0
+        for card in view.hand
+    }
+    return Solution(value, mix, costs)

@@ -9,6 +9,7 @@ from dataclasses import asdict
 from itertools import islice
 from typing import Any
 
+from gops.bots import champion
 from gops.entrants.digests import source_digests
 from gops.entrants.specs import BotSpec, ProgramBot
 from gops.errors import InputError
@@ -17,11 +18,12 @@ from gops.game.referee import Referee
 from gops.game.substitutes import lowest_card, replaying
 from gops.hosting.seating import Isolation, seat_players
 from gops.records.format import encode_params, json_line, make_header
-from gops.records.reader import PARSE_ERRORS, DamagedContestError, Record
+from gops.records.reader import PARSE_ERRORS, DamagedContestError, Record, damaged_header
 from gops.stats.standings import Notice
 from gops.tournament.schedule import Schedule
 
 _LINES_SAMPLED, _GAMES_PER_BUILT_IN = 3000, 200
+_NOT_SETTINGS = ("bots", "version", "champion")
 
 
 def header_for(schedule: Schedule) -> dict[str, Any]:
@@ -42,7 +44,19 @@ def header_for(schedule: Schedule) -> dict[str, Any]:
     )
     if settings.sandbox:
         header["sandbox"] = True
+    if settings.seats > 2:
+        header["champion"] = schedule.champion_version
     return dict(json.loads(json_line(header)))
+
+
+def champion_version(record: Record) -> int:
+    """Return the version of `champion` that a record began with."""
+    version = record.header.get("champion", 1)
+    if type(version) is not int or version < 1:
+        raise damaged_header(record.path)
+    if version > champion.VERSION:
+        raise InputError(f"{record.path} is from a newer gops, with another champion; upgrade gops")
+    return version
 
 
 def entrant_details(
@@ -72,9 +86,11 @@ def differences(record: Record, schedule: Schedule) -> list[str]:
         found = list(_differences(record.header, now))
         names = [[bot["name"] for bot in each["bots"]] for each in (record.header, now)]
     except PARSE_ERRORS:
-        raise InputError(f"{record.path}:1: this is not a tournament's header") from None
+        raise damaged_header(record.path) from None
     if schedule.settings.seeding and names[0] != names[1]:
-        found.append(f"if {schedule.settings.seeding} has changed, that has changed the `seeding`")
+        found.append(
+            f"the `seeding` comes from {schedule.settings.seeding}, which may have changed"
+        )
     return found
 
 
@@ -89,7 +105,7 @@ def _differences(was: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
             for name in {**was[key], **value}:
                 if was[key].get(name) != value.get(name):
                     yield f"`{name}` {describe_change(was[key].get(name), value.get(name))}"
-        elif key not in ("bots", "version") and json.dumps(value) != json.dumps(was[key]):
+        elif key not in _NOT_SETTINGS and json.dumps(value) != json.dumps(was[key]):
             name = key if key != "deals" else "matches" if now["target"] else "games"
             yield f"`{name}` {describe_change(was[key], value)}"
     before, after = ({bot["name"]: bot for bot in each["bots"]} for each in (was, now))
@@ -113,7 +129,7 @@ def changed_built_ins(record: Record, schedule: Schedule) -> Iterator[str]:
 
     Its bids follow from the seed and from what it is shown, so its rivals need not be run.
     """
-    built_ins = {bot.name: bot for bot in schedule.bots if bot.is_built_in}
+    built_ins = {bot.name: bot for bot in schedule.bots_as_played if bot.is_built_in}
     for name in _experts_from_first_release(record, schedule):
         del built_ins[name]
         yield (

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from gops.bots import champion
 from gops.config.settings import Settings
 from gops.game.seeds import fresh_seed
 from gops.hosting.pool import Pool
@@ -23,7 +24,7 @@ from gops.tournament.checksums import (
     write_checksums,
 )
 from gops.tournament.forecast import SECONDS_BETWEEN_ESTIMATES, Forecaster
-from gops.tournament.header import entrant_details, header_for
+from gops.tournament.header import champion_version, entrant_details, header_for
 from gops.tournament.reporter import Reporter
 from gops.tournament.resuming import resume
 from gops.tournament.reuse import ReusingPool, open_earlier_record
@@ -50,11 +51,13 @@ def play_tournament(
 ) -> TournamentRun:
     reusable = open_earlier_record(settings.reuse) if settings.reuse else None
     bots, skipped, notices = admit(settings, pool, skip_broken, reporter.warn)
-    header = folder.earlier.header if folder and folder.earlier else {}
+    earlier = folder.earlier if folder else None
+    header = earlier.header if earlier else {}
     seeds = [settings.seed, header.get("seed"), reusable and reusable.header.get("seed")]
     seed = next(each for each in [*seeds, fresh_seed()] if isinstance(each, int))
     version = header.get("version", FORMAT_VERSIONS["tournament"])
-    schedule = Schedule(settings, bots, seed, bool(folder), version)
+    champions = champion_version(earlier) if earlier else champion.VERSION
+    schedule = Schedule(settings, bots, seed, bool(folder), version, champions)
     scoreboard = schedule.new_scoreboard()
     timings = {bot.name: Timing() for bot in bots}
 
@@ -79,7 +82,7 @@ def play_tournament(
     runner = Runner(pool, scoreboard, forecast_and_check_for_stop)
     unfinished_round: Iterable[Batch] = ()
     done = 0
-    if folder and folder.earlier:
+    if folder and earlier:
         unfinished_round, done = resume(folder, schedule, runner, pool, reporter.warn)
         checksums = unchanged_since(folder.path, checksums)
     elif folder:

@@ -19,8 +19,8 @@ from gops.records.reader import PARSE_ERRORS, Record, damaged_header
 from gops.stats.tally import TallyBuilder
 from gops.tournament.batch import Batch, BatchResult
 from gops.tournament.checksums import Checksums, read_checksums, record_digest, unchanged_since
-from gops.tournament.header import describe_change, header_for
-from gops.tournament.schedule import Schedule
+from gops.tournament.header import champion_version, describe_change, header_for
+from gops.tournament.schedule import Schedule, has_versions
 
 _SETTINGS = ("seed", "rules", "target", "deals", "seats", "limits", "sandbox")
 _GAMES_CHECKED = 20
@@ -97,12 +97,16 @@ class ReusingPool:
         folder, reasons = self._record.path.parent, {}
         before = {bot["name"]: bot for bot in self._record.header["bots"]}
         same_data = unchanged_since(folder, checksums).data
-        for bot in header_for(self._schedule)["bots"]:
+        header = header_for(self._schedule)
+        is_new_champion = header.get("champion", 1) != champion_version(self._record)
+        for spec, bot in zip(self._schedule.bots, header["bots"], strict=True):
             name, keys = bot["name"], ("bot", "params", "sources")
             if name not in before:
                 continue
             if any(json.dumps(bot[key]) != json.dumps(before[name][key]) for key in keys):
                 reasons[name] = f"{name} has changed"
+            elif is_new_champion and has_versions(spec):
+                reasons[name] = f"{name} plays differently in this version of gops"
             elif name not in same_data and checksums.data[name]:
                 reasons[name] = f"the data of {name} has changed"
             else:

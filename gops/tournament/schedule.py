@@ -1,7 +1,9 @@
 """Cuts a tournament's rounds into batches. The number of workers has no effect on the cuts."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from gops.bots import champion
 from gops.config.settings import Settings
 from gops.entrants.specs import BotSpec
 from gops.records.format import FORMAT_VERSIONS
@@ -14,6 +16,12 @@ GAMES_PER_MATCH = 5
 """Roughly, for estimates."""
 
 _MAX_COUNTS_KEPT = 3_000_000
+_VERSIONED_BOTS = ("gops.bots.champion", "gops.bots.expert")
+
+
+def has_versions(bot: BotSpec) -> bool:
+    """Tell whether its play with three or more seats depends on `champion.VERSION`."""
+    return bot.reference.partition(":")[0] in _VERSIONED_BOTS
 
 
 class Schedule:
@@ -26,10 +34,13 @@ class Schedule:
         seed: int,
         keep_lines: bool = False,
         version: int = FORMAT_VERSIONS["tournament"],
+        champion_version: int = champion.VERSION,
     ) -> None:
-        """`version` is that of the record's format. An older one is resumed as it was begun."""
+        """`version` is that of the record's format. A run is resumed with its own two versions."""
         self.settings, self.bots, self.seed, self._keep_lines = settings, bots, seed, keep_lines
         self.seeds_by_name = version >= 2
+        self.champion_version = champion_version if settings.seats > 2 else champion.VERSION
+        self.bots_as_played = list(map(self._as_played, bots))
         self.pairing = make_pairing(settings, len(bots), seed)
         self.lineups = self.pairing.expected_lineups
         self.contests = len(self.lineups) * settings.deals
@@ -43,6 +54,11 @@ class Schedule:
         if version == 1:
             batch_games = max(50, self.contests * games // 100)
         self.batch_size = min(1000, batch_games) // games
+
+    def _as_played(self, bot: BotSpec) -> BotSpec:
+        if self.champion_version == champion.VERSION or not has_versions(bot):
+            return bot
+        return replace(bot, params={"version": self.champion_version, **bot.params})
 
     def new_scoreboard(self) -> Scoreboard:
         return Scoreboard(self.groups, is_knockout=self.settings.pairing == "knockout")
@@ -66,7 +82,7 @@ class Schedule:
 
     def batch(self, lineup: Lineup, deals: range) -> Batch:
         return Batch(
-            bots=tuple(self.bots[bot] for bot in lineup),
+            bots=tuple(self.bots_as_played[bot] for bot in lineup),
             lineup=lineup,
             setup=self.settings.setup,
             limits=self.settings.limits,

@@ -15,7 +15,7 @@ def make_parser(description: str | None, shipped: Path) -> ArgumentParser:
     parser = ArgumentParser(description=description)
     parser.add_argument(
         "--out",
-        type=_writable_file,
+        type=writable_file,
         default=str(shipped),
         metavar="FILE",
         help=f"where to write (default: replace the {shipped.name} that gops plays with)",
@@ -23,15 +23,15 @@ def make_parser(description: str | None, shipped: Path) -> ArgumentParser:
     return parser
 
 
-def _writable_file(text: str) -> Path:
+def writable_file(text: str) -> Path:
     """Check the path at the start, so that a long run is not lost at its end."""
     path = Path(text)
     if path.is_dir():
         raise ArgumentTypeError(f"{path} is a folder; name a file")
     if not path.parent.is_dir():
-        raise ArgumentTypeError(f"the folder {path.parent} does not exist")
+        raise ArgumentTypeError(f"the folder {path.parent} does not exist; create it first")
     if not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise ArgumentTypeError(f"{path} cannot be written")
+        raise ArgumentTypeError(f"{path} cannot be written; choose another place")
     return path
 
 

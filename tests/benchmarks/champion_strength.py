@@ -1,6 +1,6 @@
 """Measures `champion`, for docs/explanation/champion.md.
 
-All the parts take about an hour on one core.
+All the parts take about two hours on one core.
 
 python -m tests.benchmarks.champion_strength [PART...]
 """
@@ -122,7 +122,7 @@ def crowds():
 def champions():
     for seats in TABLES:
         for bot in SIMPLE:
-            show(seats, bot, found=shares([bot, *["champion"] * (seats - 1)], 100))
+            show(seats, bot, found=shares([bot, *["champion"] * (seats - 1)], 1000))
 
 
 def leagues():

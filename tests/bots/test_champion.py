@@ -74,6 +74,20 @@ def test_it_beats_a_table_of_crowds():
     assert share(["champion", "crowd", "crowd", "crowd"], 25) > 0.6
 
 
+@pytest.mark.parametrize("seats", [3, 4, 7])
+def test_among_strong_players_it_stays_near_its_safe_mix(seats):
+    champion, moved = Champion(), []
+
+    def watched(view):
+        mix, safe = champion.mix(view), Champion(adapt=False).mix(view)
+        moved.append(sum(abs(mix[card] - safe[card]) for card in mix) / 2)
+        return view.rng.choices(view.hand, mix.values())[0]
+
+    share([watched, *[SAFE] * (seats - 1)], 6)
+    assert moved[0] == 0
+    assert sum(moved) / len(moved) < 0.1
+
+
 def test_its_copies_do_not_cancel_each_other():
     assert share(["face-value", *["champion"] * 2], 16) < 1 / 3
     assert share(["random", SAFE, SAFE], 25) < 0.25

@@ -3,14 +3,12 @@ import pytest
 
 from gops import play_match
 from gops.bots._champion import network
-from gops.bots._champion.features import policy_inputs, value_inputs
+from gops.bots._champion.features import turn_inputs, value_inputs
 from gops.bots._champion.multiplayer import MultiplayerTurn
 from gops.errors import GopsError
 
 
-@pytest.mark.parametrize(
-    ("name", "inputs_of"), [("policy", policy_inputs), ("value", value_inputs)]
-)
+@pytest.mark.parametrize(("name", "inputs_of"), [("turn", turn_inputs), ("value", value_inputs)])
 def test_the_networks_give_exactly_what_whole_numbers_do(name, inputs_of):
     rows = []
 
@@ -33,7 +31,7 @@ def test_a_damaged_or_foreign_file_is_named(tmp_path):
     for damaged in (b"", whole[:5000], whole[:5000] + bytes(50) + whole[5050:]):
         path.write_bytes(damaged)
         with pytest.raises(GopsError, match=r"networks\.npz cannot be read"):
-            network.read(path, "policy")
+            network.read(path, "turn")
     np.savez(path, version=2)
     with pytest.raises(GopsError, match="another version"):
-        network.read(path, "policy")
+        network.read(path, "turn")

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from gops import read_record
+from gops.bots.champion import VERSION
 from tests.compatibility.calls import plain
 from tests.compatibility.commands import SAVES, TOURNAMENTS, typed_lines
 from tests.compatibility.conftest import SAMPLES, recorded
@@ -52,3 +53,21 @@ def test_a_save_with_champions_at_a_table_goes_on_from_its_turns(samples):
     [after] = read_record(save)
     assert after.complete
     assert after.games[0].turns[:3] == before.games[0].turns
+
+
+def test_a_new_run_has_todays_champion_and_says_so(samples):
+    samples.run("tournament", "champions.yaml", "--out", "new")
+    header, *contests = (samples / "new/games.jsonl").read_text().splitlines()
+    assert json.loads(header)["champion"] == VERSION
+    assert contests != (samples / "champions/games.jsonl").read_text().splitlines()[1:]
+
+
+@pytest.mark.parametrize(("version", "problem"), [(VERSION + 1, "newer gops"), ("1", "damaged")])
+def test_a_record_with_an_unknown_champion_is_refused(samples, version, problem):
+    record = samples / "champions-unfinished/games.jsonl"
+    header, rest = record.read_text().split("\n", 1)
+    record.write_text(json.dumps(json.loads(header) | {"champion": version}) + "\n" + rest)
+    refused = samples.run(
+        "tournament", "champions.yaml", "--out", record.parent, "--resume", status=2
+    )
+    assert problem in refused.stderr

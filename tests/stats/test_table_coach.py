@@ -38,3 +38,12 @@ def test_a_review_sees_what_the_player_saw_in_a_match():
     result = play_match(players, cards=4, target=12, seed=1)
     verdicts = review_table(result, Setup(Rules(4), 12), seats=[1])
     assert [each.advice.costs for each in verdicts] == [advise(view).costs for view in views]
+
+
+@pytest.mark.parametrize("cards", [3, 5, 13])
+@pytest.mark.parametrize("seats", [3, 4, 7])
+def test_a_card_that_a_hint_names_has_no_cost(cards, seats):
+    for prize in (1, 2, cards):
+        advice = advise(State.new(seats, cards).turn_up(prize))
+        named = [card for card in advice.bids if advice.bids[card] >= max(advice.bids.values()) / 2]
+        assert [advice.costs[card] for card in named] == [0] * len(named)

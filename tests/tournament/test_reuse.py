@@ -1,5 +1,6 @@
 import json
 import warnings
+from types import SimpleNamespace
 
 import pytest
 
@@ -128,3 +129,15 @@ def test_faults_are_copied_and_a_mended_bot_plays_the_tables_that_it_missed(work
 def test_only_a_results_folder_can_be_reused(workdir):
     workdir.write("t.yaml", "bots: [random, one-up]")
     assert "nowhere" in workdir.run("tournament", "t.yaml", "--reuse", "nowhere", status=2).stderr
+
+
+@pytest.mark.slow
+def test_the_tables_of_an_earlier_champion_are_played_again(workdir, reuse, monkeypatch):
+    bots = ["random", "one-up", "face-value", "expert"]
+    config = CONFIG | {"games": 24, "seats": 3, "bots": bots}
+    with monkeypatch.context() as patch:
+        patch.setattr("gops.tournament.pipeline.champion", SimpleNamespace(VERSION=1))
+        run_tournament(config, jobs=1, out="week1")
+    played, said = reuse(config)
+    assert ["expert" in table for table in played] == [True] * 3
+    assert "expert plays differently in this version" in said

@@ -1,15 +1,25 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 pytest.importorskip("torch")
 
+from gops import play_game
 from gops.bots._champion import network
-from gops.bots._champion.features import CARD_MASKS, policy_inputs, value_inputs
+from gops.bots._champion.features import TURN_INPUTS, VALUE_INPUTS, turn_inputs, value_inputs
+from gops.bots._champion.multiplayer import MultiplayerTurn
+from gops.bots._champion.turn_game import TURN_OUTPUTS, TurnGame, split_outputs
 from gops.errors import GopsError
 from gops.training.champion import vector_env
-from gops.training.champion.networks import ActorCritic, to_tensor
+from gops.training.champion.networks import MLP, Networks, to_tensor
+from gops.training.champion.rival import Rival
+from gops.training.champion.rollout import TurnBatch, champion_mixes, sample_bids, turn_batch
 from gops.training.champion.trainer import Trainer, TrainingConfig
-from gops.training.champion.update import policy_loss
+from gops.training.champion.update import predicted_action_values
+
+SHORT = TrainingConfig(seat_counts=(4,), games_per_rollout=16)
+CHECKPOINT = Path(__file__).parents[1] / "samples/v1/champion-checkpoint.pt"
 
 
 @pytest.fixture
@@ -28,41 +38,44 @@ def stored_arrays(path):
 
 
 def test_the_modules_compute_what_the_bot_does(rng, late_games):
-    model, inputs = ActorCritic.load(), value_inputs(late_games)
+    model, inputs = Networks.load(), value_inputs(late_games)
     expected = network.softmax(network.run("value", inputs) * [1, 0])[:, 0]
     assert model.win_probabilities(inputs) == pytest.approx(expected, abs=0.01)
-    turns = vector_env.turn_up_random(rng, late_games)
-    inputs, legal = policy_inputs(turns), CARD_MASKS[turns.hands[:, 0]]
-    expected = network.softmax(network.run("policy", inputs) - 1000 * (1 - legal))
-    assert model.bid_probabilities(inputs, legal) == pytest.approx(expected, abs=0.03)
+    inputs = turn_inputs(vector_env.turn_up_random(rng, late_games))
+    assert np.abs(model.turn.run(inputs) - network.run("turn", inputs)).mean() < 0.01
 
 
 def test_loading_and_saving_changes_no_weight(tmp_path):
-    ActorCritic.load().save(tmp_path / "copy")
+    Networks.load().save(tmp_path / "copy")
     assert stored_arrays(tmp_path / "copy") == stored_arrays(network.DATA)
 
 
 def test_a_weight_that_does_not_fit_16_bits_is_refused(tmp_path):
-    model = ActorCritic.load()
+    model = Networks.load()
     model.value.biases[0].detach()[0] = 8
     with pytest.raises(GopsError, match="value network is too large"):
         model.save(tmp_path / "networks.npz")
     assert not list(tmp_path.iterdir())
 
 
-def test_the_policy_loss_is_least_at_the_softmax_of_the_action_values():
-    values, legal = to_tensor(np.array([[0.1, 0.3, 0.9, 0.2]])), to_tensor(np.array([[1, 1, 0, 1]]))
-    best, uniform = (values / 0.1).requires_grad_(), (values * 0).requires_grad_()
-    for logits in (best, uniform):
-        policy_loss(logits, legal, values, entropy_coef=0.1).backward()
-    assert best.grad.abs().max() < 1e-6
-    assert uniform.grad[0, 1] < 0 < uniform.grad[0, 0]
-    assert uniform.grad[0, 2] == 0
+@pytest.mark.parametrize("seats", [3, 5, 7])
+def test_training_fits_the_payoffs_that_the_search_uses(rng, seats):
+    model, games = Networks.load(), vector_env.mixed_games(rng, 100, seats, 13)
+    games = vector_env.turn_up_random(rng, vector_env.play_noisy_opening(rng, games, 2))
+    games = games._replace(match_noise=games.match_noise + 1)  # so that no game is decided
+    turn = TurnGame(games, model.turn.run)
+    bids = sample_bids(rng, turn.first_guess)
+    certain = (bids.T[:, None] == np.arange(13)[:, None]).astype(np.float32)
+    batch = turn_batch(model, games, turn, certain, bids, 1, np.ones(100))
+    batch = TurnBatch(*map(to_tensor, batch))
+    predicted = predicted_action_values(split_outputs(model.turn(batch.inputs)), batch)
+    errors = predicted.detach().numpy() - turn.action_values(certain)[1].T
+    assert np.abs(errors * batch.legal.numpy()).max() < 0.01
 
 
 def test_training_learns_and_writes_a_file_like_the_shipped_one(rng, late_games, tmp_path):
-    model, inputs = ActorCritic.random(rng), value_inputs(late_games)
-    shipped = ActorCritic.load().win_probabilities(inputs)
+    model, inputs = Networks.random(rng), value_inputs(late_games)
+    shipped = Networks.load().win_probabilities(inputs)
     trainer, agreement = Trainer(model, TrainingConfig(seat_counts=(3,)), rng), []
     for done in range(12):
         trainer.iterate(done / 12)
@@ -70,18 +83,73 @@ def test_training_learns_and_writes_a_file_like_the_shipped_one(rng, late_games,
     assert agreement[-1] > agreement[0] + 0.1
     path = tmp_path / "networks.npz"
     model.save(path)
-    for name in ("policy", "value"):
+    for name in ("turn", "value"):
         shapes = [[x.shape for x in network.read(file, name)] for file in (path, network.DATA)]
         assert shapes[0] == shapes[1]
 
 
 def test_training_against_an_opponent_changes_only_the_model(rng, tmp_path):
-    model, opponent = ActorCritic.load(), ActorCritic.load()
-    config = TrainingConfig(seat_counts=(4,), games_per_rollout=16)
-    trainer = Trainer(model, config, rng, opponent)
+    model, opponent = Networks.load(), Networks.load()
+    trainer = Trainer(model, SHORT, rng, opponent)
     for progress in (0, 0.5):
         trainer.iterate(progress)
     model.save(tmp_path / "model")
     opponent.save(tmp_path / "opponent")
     assert stored_arrays(tmp_path / "opponent") == stored_arrays(network.DATA)
     assert stored_arrays(tmp_path / "model") != stored_arrays(network.DATA)
+
+
+def new_trainer(seed):
+    rng = np.random.default_rng(seed)
+    return Trainer(Networks.random(rng), SHORT, rng)
+
+
+def test_a_run_that_goes_on_from_a_checkpoint_ends_as_an_unbroken_one(tmp_path):
+    unbroken, resumed = new_trainer(1), new_trainer(2)
+    unbroken.iterate(0)
+    unbroken.save_checkpoint(tmp_path / "run")
+    resumed.load_checkpoint(tmp_path / "run")
+    for name, trainer in (("unbroken", unbroken), ("resumed", resumed)):
+        trainer.iterate(0.5)
+        trainer.model.save(tmp_path / name)
+    assert stored_arrays(tmp_path / "resumed") == stored_arrays(tmp_path / "unbroken")
+
+
+def test_a_version_1_checkpoint_goes_on(rng):
+    """The sample's networks have one hidden unit, to keep it small."""
+    widths = (TURN_INPUTS, 1, TURN_OUTPUTS), (VALUE_INPUTS, 1, 1)
+    trainer = Trainer(Networks(*(MLP.random(rng, each) for each in widths)), SHORT, rng)
+    trainer.load_checkpoint(CHECKPOINT)
+    trainer.iterate(0.5)
+    assert trainer.iterations == 3
+
+
+def test_a_file_that_is_not_a_checkpoint_is_named(tmp_path):
+    trainer, path = new_trainer(1), tmp_path / "run"
+    trainer.save_checkpoint(path)
+    for wrong in (b"", b"notes\n", path.read_bytes()[:5000], network.DATA.read_bytes()):
+        path.write_bytes(wrong)
+        with pytest.raises(GopsError, match="run is damaged or is not a checkpoint"):
+            trainer.load_checkpoint(path)
+
+
+@pytest.mark.parametrize("seats", [3, 7])
+def test_a_rival_trains_against_the_mixes_that_the_bot_plays(seats):
+    champion, errors = Networks.load(), []
+
+    def compare(view):
+        turn = MultiplayerTurn(view)
+        if len(view.hand) > 1:
+            trained_against = champion_mixes(turn.position, champion)[0, np.add(view.hand, -1), 0]
+            errors.append(np.abs(trained_against - turn.safe_mixes()[0]).sum() / 2)
+        return view.rng.choice(view.hand)
+
+    for seed in range(3):
+        play_game([compare, *["pot-hunter"] * (seats - 1)], seed=seed, strict=True)
+    assert np.mean(errors) < 0.05
+
+
+def test_a_copy_beats_the_real_bots_more_often_than_an_untrained_rival():
+    copy, untrained = (Rival(3, np.random.default_rng(1), scratch) for scratch in (False, True))
+    wins = [sum(each.play_bots(seed, False) for seed in range(20)) for each in (copy, untrained)]
+    assert wins[0] > wins[1]

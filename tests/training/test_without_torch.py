@@ -10,4 +10,4 @@ def test_the_error_names_the_extra(workdir, module):
     with workdir.start("-c", RUN, f"gops.training.{module}", command=[sys.executable]) as process:
         _, errors = process.communicate()
     assert process.returncode == 1
-    assert 'needs PyTorch: run `pip install ".[train]"`' in errors.splitlines()[-1]
+    assert 'needs PyTorch: run `pip install -e ".[train]"`' in errors.splitlines()[-1]

@@ -1,6 +1,5 @@
 """Moves from the safe mix toward a best response, as far as the opponent model is confident."""
 
-from math import fsum
 from operator import contains
 
 import numpy as np
@@ -24,7 +23,8 @@ class AdaptivePolicy:
 
     _opponents: OpponentModel
 
-    def __init__(self) -> None:
+    def __init__(self, turn_class: type[MultiplayerTurn]) -> None:
+        self._turn_class = turn_class
         self._last: tuple[int, State] | None = None
         """The number of finished games and the position, at the last call of `mix`."""
 
@@ -61,28 +61,19 @@ class AdaptivePolicy:
         _, mine, theirs = solve_matrix(matrix.tolist())
         # Strong players differ, so any bid that loses little counts as strong.
         near_best = softmax((matrix.T * mine).cumsum(1)[:, -1] / -_STRONG_TEMPERATURE)
-        prediction = self._opponents.predict(view.state, (near_best + theirs)[None] / 2)
-        exploitable = float(prediction.exploitable[0])
+        habits = self._opponents.habits(view.state)
+        self._opponents.predict((near_best + theirs)[None] / 2)
+        exploitable = float(habits.exploitable[0])
         confidence = _MAX_CONFIDENCE * exploitable * exploitable
         if confidence < _MIN_CONFIDENCE:
             return mine
-        expected = (matrix * prediction.habit_mix).cumsum(1)[:, -1:]
+        expected = (matrix * habits.mix).cumsum(1)[:, -1:]
         return solve_matrix((confidence * expected + (1 - confidence) * matrix).tolist())[1]
 
     def _multiplayer_mix(self, view: View) -> list[float]:
-        """Shift the policy's logits toward the cards that do best against the predicted bids."""
-        turn = MultiplayerTurn(view)
-        logits = turn.logits(len(view.hands))
-        mine, theirs = logits[0], logits[1:]
-        prediction = self._opponents.predict(view.state, 0.95 * softmax(theirs) + 0.05 / len(mine))
-        exploitable = fsum(prediction.exploitable.tolist()) / len(theirs)
-        # Strong players who all exploit one weak player make the same bid, and cancel each other.
-        # So exploit only if most opponents are exploitable.
-        confidence = exploitable * exploitable * min((exploitable - 0.4) / 0.15, 1)
-        if confidence >= _MIN_CONFIDENCE:
-            action_values = turn.action_values(prediction.mix, view.rng)
-            mine = mine + confidence / 2 * (turn.as_logits(action_values) - mine)
-        mix: list[float] = softmax(mine).tolist()
+        turn, habits = self._turn_class(view), self._opponents.habits(view.state)
+        strong_mixes = 0.95 * turn.strong_mixes(habits) + 0.05 / len(view.hand)
+        mix: list[float] = turn.adapted_mix(habits, self._opponents.predict(strong_mixes)).tolist()
         return mix
 
 

@@ -13,10 +13,10 @@ from gops.game.rules import KING, MAX_SEATS
 Array: TypeAlias = NDArray[Any]
 
 MIN_NETWORK_SEATS = 3
-_MAX_OPPONENTS = MAX_SEATS - 1
+MAX_OPPONENTS = MAX_SEATS - 1
 _MAX_LEAD = 3.0
-VALUE_INPUTS = 8 * KING + 3 * _MAX_OPPONENTS + 12
-POLICY_INPUTS = VALUE_INPUTS + KING
+VALUE_INPUTS = 8 * KING + 3 * MAX_OPPONENTS + 12
+TURN_INPUTS = VALUE_INPUTS + KING
 
 # Tables with a row for each set of cards, in which card `c` is bit `c - 1`.
 _RANKS = np.arange(1, KING + 1, dtype=np.float32)
@@ -65,16 +65,49 @@ def score_spreads(positions: Positions) -> tuple[Array, Array]:
     return np.sqrt(squares), np.sqrt(squares + 6 * positions.match_noise * positions.match_noise)
 
 
+def points_left(positions: Positions) -> Array:
+    points: Array = _SUM[positions.prizes] + positions.stake
+    return points
+
+
+def is_decided(positions: Positions) -> Array:
+    """Tell whether seat 0 is certain to win, or certain to lose."""
+    lead = positions.points[:, 0] - positions.points[:, 1:].max(1)
+    decided: Array = (positions.match_noise == 0) & (np.abs(lead) > points_left(positions))
+    return decided
+
+
+def for_points_if_decided(positions: Positions) -> Positions:
+    """Where seat 0's result is certain, make it play for points, as in a long and even match."""
+    decided = is_decided(positions)
+    return positions._replace(
+        points=positions.points * ~decided[:, None],
+        match_noise=np.where(decided, points_left(positions), positions.match_noise),
+    )
+
+
+def _projected_scores(positions: Positions) -> Array:
+    """Share out the points that are left, in proportion to the strength of each hand."""
+    strength = _SQUARES[positions.hands]
+    per_strength = points_left(positions) / np.einsum("ns->n", strength)
+    scores: Array = positions.points + strength * per_strength[:, None]
+    return scores
+
+
+def opponent_order(positions: Positions) -> Array:
+    """Return the opponents' seats as the networks see them: highest projected score first."""
+    return np.argsort(-_projected_scores(positions)[:, 1:], axis=1, kind="stable") + 1
+
+
 def value_inputs(positions: Positions) -> Array:
-    """Return the value network's inputs. Opponents are sorted by projected score."""
+    """Return the value network's inputs."""
     hands, points, prizes, stake, _, discard = positions
     count, seats = hands.shape
     game_spread, contest_spread = score_spreads(positions)
-    to_play = _SUM[prizes] + stake
+    to_play = points_left(positions)
     strength = _SQUARES[hands]
-    projected = points + strength * (to_play / np.einsum("ns->n", strength))[:, None]
-    order = np.argsort(-projected[:, 1:], axis=1, kind="stable") + 1
-    order += np.arange(0, count * seats, seats)[:, None]
+    projected = _projected_scores(positions)
+    order = opponent_order(positions) + np.arange(0, count * seats, seats)[:, None]
     opponent_hands = hands.take(order).T
 
     mine, my_ranks = CARD_MASKS.take(hands[:, 0], 0), _AT_LEAST.take(hands[:, 0], 0)
@@ -82,7 +115,7 @@ def value_inputs(positions: Positions) -> Array:
     holders = theirs.sum(0)
     their_ranks = _AT_LEAST.take(opponent_hands, 0)
 
-    leads = np.full((3, _MAX_OPPONENTS, count), _MAX_LEAD, np.float32)
+    leads = np.full((3, MAX_OPPONENTS, count), _MAX_LEAD, np.float32)
     leads[0, : seats - 1] = (points[:, 0] - points.take(order).T) * (1.5 / contest_spread)
     leads[1, : seats - 1] = (projected[:, 0] - projected.take(order).T) * (2 / contest_spread)
     leads[2, : seats - 1] = (strength[:, 0] - strength.take(order).T) / 80
@@ -116,8 +149,8 @@ def value_inputs(positions: Positions) -> Array:
     )
 
 
-def policy_inputs(positions: Positions) -> Array:
-    """Return the policy network's inputs. They also mark the card that matches the stake."""
+def turn_inputs(positions: Positions) -> Array:
+    """Return the turn network's inputs. They also mark the card that matches the stake."""
     higher_prizes = (_HIGHEST_FIRST[positions.prizes] > positions.stake[:, None]).sum(1)
     matching = _HIGHEST_FIRST[positions.hands[:, 0], higher_prizes]
     nearness = np.maximum(1.5 - np.abs(_RANKS - matching[:, None]) * 0.5, 0)

@@ -1,9 +1,10 @@
-"""Evaluates a turn with three or more seats, using the policy and value networks."""
+"""Evaluates a turn with three or more seats, using the turn and value networks."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property, lru_cache, partial
 from math import fsum, sqrt
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,18 +12,22 @@ from gops.bots._champion import network, vector_rules
 from gops.bots._champion.features import (
     Array,
     Positions,
-    policy_inputs,
-    score_spreads,
+    for_points_if_decided,
+    is_decided,
     value_inputs,
 )
-from gops.bots._champion.trick_probability import trick_probabilities
+from gops.bots._champion.opponent_model import Habits
+from gops.bots._champion.trick_probability import TrickProbabilities
+from gops.bots._champion.turn_game import SEARCH_STEPS, TurnGame
 from gops.game.rules import KING, Card, card_set
 from gops.game.state import View
 
+MATCH_NOISE = 0.11  # as a share of a game's points, with one game left
 _MAX_GAMES_LEFT = 4  # training covers matches with up to this many games left
-_MATCH_NOISE = 0.11  # as a share of a game's points, with one game left
 _POSITION_BUDGET = {3: 110, 4: 100, 5: 85, 6: 72, 7: 60}  # positions to evaluate, by seats
-_ENTROPY_COEF = 0.004  # its value at the end of training
+_STRONG_TEMPERATURES = (0.002, 0.02)  # the payoff that a strong player may lose on one bid
+_EXPLOIT_TEMPERATURE = 0.002
+_EXTRA_CARD_VALUE = 0.15  # a card in hand is worth this much more against weak opponents
 
 
 @cache
@@ -31,43 +36,84 @@ def _index_mask(cards: tuple[Card, ...]) -> int:
 
 
 class MultiplayerTurn:
+    """A mix here has a probability for each card in a seat's hand. My seat is 0."""
+
+    data = network.DATA
+
     def __init__(self, view: View) -> None:
         self._state = state = view.state
-        self._head_start, self._match_noise = _summarise_match(view)
-        mine, *theirs = np.add(self._head_start, state.scores)
-        self._lead = mine - max(theirs)
-        points_left = state.stake + sum(state.prizes_left)
-        self.is_decided = not self._match_noise and abs(self._lead) > points_left
-        if self.is_decided:  # play for points instead
-            self._head_start = [-score for score in state.scores]
-            self._match_noise = _MATCH_NOISE * sum(state.rules.suit)
+        head_start, match_noise = _summarise_match(view)
         self._shift = KING - state.rules.cards
+        self._cards = np.add(state.hands, self._shift - 1)
         self.position = Positions(
             np.array([[_index_mask(hand) << self._shift for hand in state.hands]]),
-            np.add([state.scores], self._head_start).astype(np.float32),
+            np.add([state.scores], head_start).astype(np.float32),
             np.array([_index_mask(state.prizes_left)]),
             np.array([state.stake], np.float32),
-            np.array([self._match_noise], np.float32),
+            np.array([match_noise], np.float32),
             np.array([state.rules.ties == "discard"]),
         )
+        self.is_decided = bool(is_decided(self.position)[0])
+        self._contest = for_points_if_decided(self.position)
 
-    def logits(self, seats: int) -> Array:
-        """Return the policy's logit for each card in hand, for the first `seats` seats."""
-        logits = network.run("policy", policy_inputs(self.position.from_seats(seats)))
-        places = np.add(self._state.hands[:seats], self._shift - 1)
-        return logits[np.arange(seats)[:, None], places]
+    @cached_property
+    def _solved(self) -> "_Solved":
+        return _solve(self.position)
 
-    def safe_mix(self) -> dict[Card, float]:
-        mix = network.softmax(self.logits(1)[0]).tolist()
-        return dict(zip(self._state.hands[0], mix, strict=True))
+    def safe_mixes(self) -> Array:
+        """Return each seat's mix, near an equilibrium of this turn."""
+        _, mixes, order = self._solved
+        return np.take_along_axis(mixes[order], self._cards, 1)
+
+    def strong_mixes(self, habits: Habits) -> Array:
+        """Return how a strong player would bid from each opponent's seat.
+
+        It bids its safe mix, or a card that does well against the proven habits at the table.
+        Otherwise, champions that exploit the same player would each take the other for weak.
+        """
+        safe, proven = self.safe_mixes(), _proven(habits)[:, None]
+        expected = np.vstack([safe[0], proven * habits.mix + (1 - proven) * safe[1:]])
+        payoffs = self._payoffs(expected, proven.max())[1:]
+        sharp, soft = (network.softmax(payoffs / each) for each in _STRONG_TEMPERATURES)
+        strong: Array = (safe[1:] + sharp + soft) / 3
+        return strong
+
+    def adapted_mix(self, habits: Habits, their_mixes: Array) -> Array:
+        """Shift my safe mix toward the cards that do best against the predicted bids."""
+        safe: Array = self.safe_mixes()[0]
+        confidence = _confidence(habits)
+        if not confidence:
+            return safe
+        payoffs = self._payoffs(np.vstack([safe, their_mixes]), 1)[0]
+        weights = network.softmax(payoffs * (confidence / _EXPLOIT_TEMPERATURE)) * safe
+        weights /= fsum(weights.tolist())
+        return weights
+
+    def _payoffs(self, mixes: Array, weakness: float) -> Array:
+        """Return each seat's payoff for each card. `weakness` is 0 at a table of strong players."""
+        game, _, order = self._solved
+        by_card = np.zeros_like(game.legal)
+        by_card[order[:, None], self._cards, 0] = mixes
+        payoffs = game.action_values(by_card) + _EXTRA_CARD_VALUE * float(weakness) * game.spend
+        in_hand: Array = payoffs[order[:, None], self._cards, 0]
+        return in_hand
+
+    def over_all_cards(self, their_mixes: Array) -> Array:
+        """Index the opponents' mixes by seat, card and game, as `TurnGame` does."""
+        mixes = np.zeros((len(self._cards), KING))
+        np.put_along_axis(mixes[1:], self._cards[1:], their_mixes, 1)
+        return mixes[..., None]
 
     def win_probability(self) -> float:
         """Estimate my chance of winning, if everyone plays well."""
         if self.is_decided:
-            return 1.0 if self._lead > 0 else 0.0
-        hands = self._state.hands
-        mixes = network.softmax(self.logits(len(hands)))
-        samples = _sample_bids(hands, mixes, 100 * len(hands[0]), Random(0))
+            return float(self.position.points.argmax() == 0)
+        hands, mixes = self._state.hands, self.safe_mixes()
+        count, samples = len(hands[0]) * (100 // len(hands)), []
+        for first in range(len(hands)):  # every seat gets the same random numbers, so luck cancels
+            rotated = hands[first:] + hands[:first], np.roll(mixes, -first, 0)
+            for bids in _sample_bids(*rotated, count, Random(0)):
+                samples.append(bids[-first:] + bids[:-first])
         values = self._values_after(vector_rules.play(*self._repeat_for(samples)), len(hands))
         return fsum(values[:, 0].tolist()) / fsum(values.ravel().tolist())
 
@@ -83,31 +129,77 @@ class MultiplayerTurn:
         before, bids = self._repeat_for([(card, *bids) for bids in samples for card in hand])
         after = _won_and_lost(before, bids)
         sums = self._values_after(after, 1).reshape(2, len(samples), -1).cumsum(1)[:, -1]
-        takes_stake = trick_probabilities(hands, mixes, self._state.rules.ties).take(hand)
+        tricks = TrickProbabilities(self.over_all_cards(mixes), self.position.discard)
+        takes_stake = tricks.against_all()[0, self._cards[0], 0]
         values: Array = (takes_stake * sums[0] + (1 - takes_stake) * sums[1]) / len(samples)
         return values
 
     def _repeat_for(self, samples: Sequence[tuple[Card, ...]]) -> tuple[Positions, Array]:
         """Return this position once for each set of bids, and the bids as card indices."""
-        return self.position.rows(np.zeros(len(samples), int)), np.add(samples, self._shift - 1)
+        return self._contest.rows(np.zeros(len(samples), int)), np.add(samples, self._shift - 1)
 
     def _values_after(self, after: Positions, seats: int) -> Array:
         """Return the chance that each of the first seats wins, once this turn has been played."""
         hand_size = len(self._state.hands[0])
         if hand_size <= 2:
             points = vector_rules.final_points(after) if hand_size == 2 else after.points
-            return network.softmax(points / max(self._match_noise, 0.01))[:, :seats]
+            return network.softmax(points / np.maximum(after.match_noise[:, None], 0.01))[:, :seats]
         inputs = value_inputs(after.from_seats(seats))
-        logits = network.run("value", inputs.reshape(-1, hand_size, inputs.shape[1]))
+        logits = network.run("value", inputs.reshape(-1, hand_size, inputs.shape[1]), self.data)
         return network.softmax(logits * [1, 0])[..., 0].reshape(-1, seats)
 
-    def as_logits(self, values: Array) -> Array:
-        """Convert action values to logits, on the scale that training used."""
-        game_spread, contest_spread = score_spreads(self.position)
-        best = float(values.max())
-        outcome_deviation = sqrt(max(best * (1 - best), 0)) + 0.02
-        scale = float(contest_spread[0] / game_spread[0]) / outcome_deviation
-        return values * (scale / _ENTROPY_COEF)
+
+def _proven(habits: Habits) -> Array:
+    """Return a weight from 0 to 1 for each opponent. It is above 0 if a habit is very likely."""
+    proven: Array = np.clip((habits.habitual - 0.8) / 0.2, 0, 1)
+    return proven
+
+
+def _confidence(habits: Habits) -> float:
+    """Return a number from 0 to 1. It rises with proven habits, or if most opponents look weak.
+
+    It stays low for one habit at a strong table. Strong players who all exploit one weak player
+    make the same bid, and cancel each other.
+    """
+    count = len(habits.mix)
+    proven = fsum(_proven(habits).tolist()) / count
+    mostly_weak = (fsum(habits.exploitable.tolist()) / count - 0.6) / 0.15
+    return min(max(proven * proven * proven / 2, mostly_weak), 1)
+
+
+class _Solved(NamedTuple):
+    game: TurnGame
+    mixes: Array
+    order: Array
+    """For each seat of the position, its seat in `game` and `mixes`."""
+
+
+def _solve(position: Positions) -> _Solved:
+    """Start from the same seat whoever asks, so that all champions at a table share one search."""
+    hands, points, *shared = (column[0].tolist() for column in position)
+    seats = [(hand, each - min(points)) for hand, each in zip(hands, points, strict=True)]
+    first = min(range(len(seats)), key=lambda seat: seats[seat:] + seats[:seat])
+    game, mixes = _search(tuple(seats[first:] + seats[:first]), *shared)
+    return _Solved(game, mixes, (np.arange(len(seats)) - first) % len(seats))
+
+
+@lru_cache(maxsize=4)
+def _search(
+    seats: tuple[tuple[int, float], ...], prizes: int, stake: float, noise: float, discard: bool
+) -> tuple[TurnGame, Array]:
+    hands, points = zip(*seats, strict=True)
+    floats = partial(np.array, dtype=np.float32)
+    position = Positions(
+        np.array([hands]),
+        floats([points]),
+        np.array([prizes]),
+        floats([stake]),
+        floats([noise]),
+        np.array([discard]),
+    )
+    game = TurnGame(position, partial(network.run, "turn"))
+    mixes = game.solve(SEARCH_STEPS[len(seats)])[..., 0].astype(np.float64)
+    return game, mixes / mixes.cumsum(1)[:, -1:]
 
 
 def _won_and_lost(before: Positions, bids: Array) -> Positions:
@@ -134,7 +226,7 @@ def _summarise_match(view: View) -> tuple[list[int], float]:
     games = max(0, points_to_go / (share * game_points))
     shrink = sqrt(_MAX_GAMES_LEFT / max(games, _MAX_GAMES_LEFT))
     head_start = [round((total - totals[0]) * shrink) for total in totals]
-    return head_start, _MATCH_NOISE * game_points * sqrt(games) * shrink
+    return head_start, MATCH_NOISE * game_points * sqrt(games) * shrink
 
 
 def _sample_bids(

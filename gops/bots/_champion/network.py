@@ -25,22 +25,20 @@ def read(path: Path, name: str) -> list[Array]:
     """Return a network's layers. Each is a matrix of weights whose last row is the biases."""
     try:
         with path.open("rb") as file, np.load(file) as stored:
-            if stored["version"] != FORMAT_VERSION:
+            if stored["version"] != FORMAT_VERSION or f"{name}-0" not in stored:
                 raise GopsError(f"{path} belongs to another version; reinstall gops")
             return [stored[key] / WEIGHT_SCALE for key in sorted(stored) if key.startswith(name)]
     except (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error) as error:
         raise GopsError(f"{path} cannot be read ({error}); reinstall gops") from None
 
 
-@cache
-def _shipped(name: str) -> list[Array]:
-    return read(DATA, name)
+_read_once = cache(read)
 
 
-def run(name: str, inputs: Array) -> Array:
+def run(name: str, inputs: Array, path: Path = DATA) -> Array:
     """Return a network's outputs. For a stack of small matrices, NumPy uses only one thread."""
     activations = inputs.astype(np.float64) * _ACTIVATION_SCALE
-    for depth, layer in enumerate(_shipped(name)):
+    for depth, layer in enumerate(_read_once(path, name)):
         if depth:
             np.maximum(activations, 0, out=activations)
         activations = np.rint(activations) @ layer[:-1]

@@ -130,19 +130,19 @@ class _SeatHistory:
         self._rivals_markups[self._rivals_markup] += 1
 
 
-class Prediction(NamedTuple):
+class Habits(NamedTuple):
     """A row for each opponent."""
 
     mix: Array
-    """The chance of each card in its hand."""
-    habit_mix: Array
-    """The same, given that it is not a strong player."""
+    """The chance of each card in its hand, given that it is not a strong player."""
     exploitable: Array
     """The chance that it is not a strong player."""
+    habitual: Array
+    """The chance that it follows a habit: it is neither a strong player nor a random one."""
 
 
 class OpponentModel:
-    """Beliefs about every seat but 0. For each turn, call `predict` and then `observe`."""
+    """Beliefs about every seat but 0. For each turn, call `habits`, `predict` and `observe`."""
 
     def __init__(self, seats: int) -> None:
         self._histories = [_SeatHistory(seat) for seat in range(1, seats)]
@@ -152,9 +152,8 @@ class OpponentModel:
         self._strong_belief = np.full(seats - 1, _STRONG_PRIOR)
         self._random_belief = np.full(seats - 1, _RANDOM_PRIOR)
 
-    def predict(self, state: State, strong_mix: Array) -> Prediction:
-        """`strong_mix` is how a strong player would bid from each opponent's seat."""
-        hands, (count, hand_size) = state.hands[1:], strong_mix.shape
+    def habits(self, state: State) -> Habits:
+        hands, count, hand_size = state.hands[1:], len(self._rows), len(state.hands[0])
         places = self._intended_places(state)
         intended = [
             np.bincount(places.ravel(), beliefs.ravel(), count * hand_size)
@@ -165,9 +164,16 @@ class OpponentModel:
         habit_mix = spread.swapaxes(0, 1).reshape(count, -1, hand_size).cumsum(1)[:, -1]
         habit_mix += self._random_belief[:, None] / hand_size
         exploitable = habit_mix.cumsum(1)[:, -1]
-        mix = habit_mix + self._strong_belief[:, None] * strong_mix
-        self._last_prediction = hands, places, strong_mix, mix
-        return Prediction(mix, habit_mix / exploitable[:, None], exploitable)
+        self._last_habits = hands, places, habit_mix
+        habitual = exploitable - self._random_belief
+        return Habits(habit_mix / exploitable[:, None], exploitable, habitual)
+
+    def predict(self, strong_mix: Array) -> Array:
+        """Return each opponent's mix, given how a strong player would bid from its seat."""
+        *_, habit_mix = self._last_habits
+        mix: Array = habit_mix + self._strong_belief[:, None] * strong_mix
+        self._last_prediction = strong_mix, mix
+        return mix
 
     def _intended_places(self, state: State) -> Array:
         """For each opponent and habit, return the index of the card that the habit would bid.
@@ -182,7 +188,7 @@ class OpponentModel:
         return places + rows * len(hands[0])
 
     def observe(self, turn: Turn) -> None:
-        hands, places, strong_mix, mix = self._last_prediction
+        (hands, places, _), (strong_mix, mix) = self._last_habits, self._last_prediction
         chosen, hand_size = list(map(tuple.index, hands, turn.bids[1:])), len(hands[0])
         scale = (1 - _SWITCH_RATE) / mix[self._rows, chosen]
         likelihood = _noise_matrices(hand_size).swapaxes(1, 2)[:, chosen] * scale[:, None]

@@ -13,14 +13,19 @@ def turn_up(games: Positions, prizes: Array) -> Positions:
     return games._replace(prizes=games.prizes ^ (1 << prizes), stake=stake)
 
 
-def play(games: Positions, bids: Array) -> Positions:
-    bits = 1 << bids
+def winning_bit(games: Positions, bids: Array) -> Array:
+    """Return the bit of the card that takes the stake, or 0 if none does."""
     made = repeated = np.zeros_like(games.prizes)
-    for bit in bits.T:
+    for bit in (1 << bids).T:
         made, repeated = made | bit, repeated | (made & bit)
     contenders = np.where(games.discard, made, made & ~repeated)
     highest = 1 << np.frexp(contenders)[1] >> 1
-    winning = highest & ~repeated
+    winning: Array = highest & ~repeated
+    return winning
+
+
+def play(games: Positions, bids: Array) -> Positions:
+    bits, winning = 1 << bids, winning_bit(games, bids)
     return games._replace(
         hands=games.hands ^ bits,
         points=games.points + (bits == winning[:, None]) * games.stake[:, None],

@@ -3,9 +3,9 @@
 import numpy as np
 
 from gops.bots._champion import network
-from gops.training.champion.networks import ActorCritic
+from gops.training.champion.networks import Networks
 from gops.training.champion.trainer import Trainer, TrainingConfig
-from gops.training.command import make_parser, positive_int, reporting
+from gops.training.command import make_parser, positive_int, reporting, writable_file
 
 _SEED = 1
 
@@ -15,20 +15,29 @@ def main() -> None:
     parser.add_argument(
         "--iterations",
         type=positive_int,
-        default=2400,
+        default=1500,
         metavar="N",
         help="how many times to play games and train on them (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--checkpoint",
+        type=writable_file,
+        metavar="FILE",
+        help="save the run here after each iteration; if the file exists, continue from it",
     )
     options = parser.parse_args()
     rng = np.random.default_rng(_SEED)
     with reporting(options.out):
-        model = ActorCritic.random(rng)
-        trainer = Trainer(model, TrainingConfig(), rng)
-        for done in range(options.iterations):
+        trainer = Trainer(Networks.random(rng), TrainingConfig(), rng)
+        if options.checkpoint and options.checkpoint.exists():
+            trainer.load_checkpoint(options.checkpoint)
+        for done in range(trainer.iterations, options.iterations):
             trainer.iterate(done / options.iterations)
+            if options.checkpoint:
+                trainer.save_checkpoint(options.checkpoint)
             print(f"Iteration {done + 1:,} of {options.iterations:,}", end="\r", flush=True)
         print()
-        model.save(options.out)
+        trainer.model.save(options.out)
 
 
 if __name__ == "__main__":

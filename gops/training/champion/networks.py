@@ -1,4 +1,4 @@
-"""The policy and value networks as PyTorch modules, and their conversion to the stored file."""
+"""The turn and value networks as PyTorch modules, and their conversion to the stored file."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -10,13 +10,15 @@ import torch
 from torch import Tensor, nn
 
 from gops.bots._champion import network
-from gops.bots._champion.features import POLICY_INPUTS, VALUE_INPUTS, Array
+from gops.bots._champion.features import TURN_INPUTS, VALUE_INPUTS, Array
+from gops.bots._champion.turn_game import TURN_OUTPUTS
 from gops.errors import GopsError
-from gops.game.rules import KING
 
-_POLICY_WIDTHS = (POLICY_INPUTS, 192, 128, KING)
-_VALUE_WIDTHS = (VALUE_INPUTS, 128, 96, 1)
-_MIN_LOGIT = -30  # lower logits give subnormal floats, which are very slow
+# With wider layers, NumPy would start several threads for one bid.
+_TURN_WIDTHS = (TURN_INPUTS, 192, 192, 192, TURN_OUTPUTS)
+_VALUE_WIDTHS = (VALUE_INPUTS, 128, 128, 96, 1)
+# 16-bit floats are twice as fast on a processor that has them, and very slow on any other.
+FAST_DTYPE = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 
 
 class MLP(nn.Module):
@@ -35,30 +37,35 @@ class MLP(nn.Module):
         return cls(matrices)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        for depth, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
-            inputs = nn.functional.linear(inputs.relu_() if depth else inputs, weight, bias)
-        return inputs
+        *hidden, output = zip(self.weights, self.biases, strict=True)
+        for layer in hidden:
+            inputs = nn.functional.linear(*(x.to(FAST_DTYPE) for x in (inputs, *layer))).relu_()
+        return nn.functional.linear(inputs.float(), *output)
+
+    @torch.no_grad()
+    def run(self, inputs: Array) -> Array:
+        return self.forward(to_tensor(inputs)).numpy()
 
     def matrices(self) -> list[Array]:
         layers = zip(self.weights, self.biases, strict=True)
         return [torch.vstack([weight.T, bias]).detach().numpy() for weight, bias in layers]
 
 
-class ActorCritic(NamedTuple):
+class Networks(NamedTuple):
     """One player's two networks."""
 
-    policy: MLP
-    """Gives a logit for each card."""
+    turn: MLP
+    """Gives the payoffs of a `TurnGame`, and a first guess at its equilibrium."""
     value: MLP
     """Gives the logit of the chance of winning."""
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> Self:
-        return cls(MLP.random(rng, _POLICY_WIDTHS), MLP.random(rng, _VALUE_WIDTHS))
+        return cls(MLP.random(rng, _TURN_WIDTHS), MLP.random(rng, _VALUE_WIDTHS))
 
     @classmethod
     def load(cls, path: Path = network.DATA) -> Self:
-        return cls(MLP(network.read(path, "policy")), MLP(network.read(path, "value")))
+        return cls(MLP(network.read(path, "turn")), MLP(network.read(path, "value")))
 
     def save(self, path: Path) -> None:
         """Round the weights to 16-bit integers, and write the file that `network.read` reads."""
@@ -72,23 +79,10 @@ class ActorCritic(NamedTuple):
         with path.open("wb") as file:  # given a path, NumPy would add ".npz" to it
             np.savez_compressed(file, **arrays)
 
-    @torch.no_grad()
-    def bid_probabilities(self, inputs: Array, legal: Array) -> Array:
-        """Run the policy network. `legal` has a 1 for each card in hand."""
-        mask = to_tensor(legal)
-        return (masked_log_softmax(self.policy(to_tensor(inputs)), mask).exp() * mask).numpy()
-
-    @torch.no_grad()
     def win_probabilities(self, inputs: Array) -> Array:
         """Run the value network."""
-        logits: Tensor = self.value(to_tensor(inputs))[:, 0]
-        return logits.clamp(-20, 20).sigmoid().numpy()
-
-
-def masked_log_softmax(logits: Tensor, legal: Tensor) -> Tensor:
-    """Return log-probabilities in which the cards that are not in hand are negligible."""
-    masked = logits - 1e4 * (1 - legal)
-    return (masked - masked.detach().amax(1, keepdim=True)).clamp(min=_MIN_LOGIT).log_softmax(1)
+        chances: Array = 1 / (1 + np.exp(-self.value.run(inputs)[:, 0].clip(-20, 20)))
+        return chances
 
 
 def to_tensor(array: Array) -> Tensor:

@@ -1,25 +1,29 @@
 """Plays games with the current networks, and turns them into training data."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from gops.bots._champion.features import (
     CARD_MASKS,
+    MAX_OPPONENTS,
     Array,
     Positions,
-    policy_inputs,
+    is_decided,
     score_spreads,
     value_inputs,
 )
-from gops.bots._champion.vector_rules import play
+from gops.bots._champion.turn_game import SEARCH_STEPS, Rows, TurnGame
+from gops.bots._champion.vector_rules import play, winning_bit
 from gops.game.rules import KING
 from gops.training.champion import vector_env
-from gops.training.champion.networks import ActorCritic
+from gops.training.champion.networks import Networks
 
 _TD_LAMBDA = 0.5
-_SELF_PLAY_POLICY_SEATS = 2  # action values are costly, so only these seats give policy data
+_EXPLORATION = 0.1  # how often seat 0 bids at random, so that the networks also see weak bids
+_SELF_PLAY_TURN_SEATS = 3  # action values are costly, so only these seats give turn data
+_SELF_PLAY_SEARCH_STEPS = 6  # fewer than in play, for speed
 
 
 class ValueBatch(NamedTuple):
@@ -28,15 +32,22 @@ class ValueBatch(NamedTuple):
     """The chance of winning."""
 
 
-class PolicyBatch(NamedTuple):
-    inputs: Array
-    legal: Array
+class TurnBatch(NamedTuple, Generic[Rows]):
+    inputs: Rows
+    legal: Rows
     """A 1 for each card in hand."""
-    action_values: Array
-    """The scaled chance of winning after each card."""
+    mix: Rows
+    action_values: Rows
+    """The scaled chance of winning after each card, given the bids that the opponents made."""
+    takes: Rows
+    """A 1 for each card that would have taken the stake."""
+    their_bids: Rows
+    """For each opponent. It is -1 where the table has no such opponent."""
+    would_take: Rows
+    """A 1 for the opponent that would have taken the stake if this seat had not bid."""
 
 
-Batch = TypeVar("Batch", ValueBatch, PolicyBatch)
+Batch = TypeVar("Batch", ValueBatch, TurnBatch[Array])
 
 
 def concatenate(batches: Sequence[Batch]) -> Batch:
@@ -46,71 +57,106 @@ def concatenate(batches: Sequence[Batch]) -> Batch:
 def collect(
     rng: np.random.Generator,
     games: Positions,
-    model: ActorCritic,
-    opponent: ActorCritic | None = None,
-) -> tuple[ValueBatch, PolicyBatch]:
-    """Play the games to their end. `model` has every seat, or only seat 0 against `opponent`."""
+    model: Networks,
+    champion: Networks | None = None,
+) -> tuple[ValueBatch, TurnBatch[Array]]:
+    """Play the games to their end. `model` has every seat, or only seat 0 against `champion`."""
     count, seats = games.hands.shape
-    value_seats = 1 if opponent else seats
-    policy_seats = 1 if opponent else _SELF_PLAY_POLICY_SEATS
-    trajectory, policy_batches = [], []
+    value_seats = 1 if champion else seats
+    turn_seats = 1 if champion else _SELF_PLAY_TURN_SEATS
+    trajectory, turn_batches = [], []
     while not vector_env.is_last_turn(games):
         observations = value_inputs(games.from_seats(value_seats))
         values = model.win_probabilities(observations).reshape(count, value_seats)
-        if not opponent:
+        if not champion:
             values /= values.sum(1, keepdims=True)
-        trajectory.append((observations, values))
 
         games = vector_env.turn_up_random(rng, games)
-        inputs = policy_inputs(games.from_seats(seats))
-        bids = sample_bids(rng, games, inputs, model, opponent)
-        for seat in range(policy_seats):
+        turn = TurnGame(games, model.turn.run)
+        if champion:
+            mixes = with_best_response(turn, champion_mixes(games, champion))
+        else:
+            mixes = turn.solve(_SELF_PLAY_SEARCH_STEPS)
+        bids = sample_bids(rng, mixes)
+        explored = np.less(rng.random(count), _EXPLORATION)
+        bids[explored, 0] = vector_env.sample(rng, CARD_MASKS[games.hands[explored, 0]])
+
+        trajectory.append((observations, values, explored))
+        for seat in range(turn_seats):
             scale = _action_value_scale(games, values[:, seat])
-            action_values = _action_values(model, games, bids, seat) * scale[:, None]
-            legal = CARD_MASKS[games.hands[:, seat]]
-            policy_batches.append(PolicyBatch(inputs[seat::seats], legal, action_values))
+            turn_batches.append(turn_batch(model, games, turn, mixes, bids, seat, scale))
         games = play(games, bids)
     rewards = vector_env.rewards(games)[:, :value_seats]
-    return _lambda_returns(trajectory, rewards), concatenate(policy_batches)
+    return _lambda_returns(trajectory, rewards), concatenate(turn_batches)
 
 
-def sample_bids(
-    rng: np.random.Generator,
+def champion_mixes(games: Positions, champion: Networks) -> Array:
+    """Return what `champion` with `adapt: false` plays in each seat."""
+    return TurnGame(games, champion.turn.run).solve(SEARCH_STEPS[games.hands.shape[1]])
+
+
+def with_best_response(turn: TurnGame, mixes: Array) -> Array:
+    """Replace the mix of seat 0 with the card that `turn` rates best against the other mixes."""
+    values = np.where(turn.legal[0], turn.action_values(mixes)[0], -np.inf)
+    best = np.arange(KING)[:, None] == values.argmax(0)
+    return np.concatenate([best[None], mixes[1:]])
+
+
+def sample_bids(rng: np.random.Generator, mixes: Array) -> Array:
+    """Return a row of bids for each game."""
+    return vector_env.sample(rng, mixes.transpose(2, 0, 1))
+
+
+def turn_batch(
+    model: Networks,
     games: Positions,
-    inputs: Array,
-    model: ActorCritic,
-    opponent: ActorCritic | None = None,
-) -> Array:
-    """Draw every seat's bid. `inputs` has a row for each seat of each game."""
-    count, seats = games.hands.shape
-    legal = CARD_MASKS[games.hands.ravel()]
-    probabilities = (opponent or model).bid_probabilities(inputs, legal)
-    if opponent:
-        probabilities[::seats] = model.bid_probabilities(inputs[::seats], legal[::seats])
-    return vector_env.sample(rng, probabilities).reshape(count, seats)
-
-
-def _action_values(model: ActorCritic, games: Positions, bids: Array, seat: int) -> Array:
-    """Return the seat's chance of winning after each of its cards, with the other bids fixed."""
-    rows, cards = np.nonzero(CARD_MASKS[games.hands[:, seat]])
-    seat_first = np.roll(np.arange(bids.shape[1]), -seat)
+    turn: TurnGame,
+    mixes: Array,
+    bids: Array,
+    seat: int,
+    scale: Array,
+) -> TurnBatch[Array]:
+    """Return one seat's data for this turn, from the games in which it can still win or lose."""
+    seats = bids.shape[1]
+    seat_first = np.roll(np.arange(seats), -seat)
     games = games._replace(hands=games.hands[:, seat_first], points=games.points[:, seat_first])
-    alternatives = bids[:, seat_first][rows]
+    rows = np.flatnonzero(~is_decided(games))
+    their_bids = np.take_along_axis(bids, turn.opponents[seat::seats], 1)[rows]
+    games = games.rows(rows)
+    values, takes = _try_each_card(model, games, bids[rows][:, seat_first])
+    would_take = 1 << their_bids == winning_bit(games, their_bids)[:, None]
+    padding = ((0, 0), (0, MAX_OPPONENTS + 1 - seats))
+    return TurnBatch(
+        turn.inputs[rows * seats + seat],
+        CARD_MASKS[games.hands[:, 0]],
+        mixes[seat].T[rows],
+        values * scale[rows, None],
+        takes,
+        np.pad(their_bids, padding, constant_values=-1),
+        np.pad(would_take, padding),
+    )
+
+
+def _try_each_card(model: Networks, games: Positions, bids: Array) -> tuple[Array, Array]:
+    """For each card of seat 0, return its chance of winning and whether it takes the stake."""
+    rows, cards = np.nonzero(CARD_MASKS[games.hands[:, 0]])
+    before, alternatives = games.rows(rows), bids[rows]
     alternatives[:, 0] = cards
-    after = play(games.rows(rows), alternatives)
-    values = np.zeros((len(bids), KING), np.float32)
+    after = play(before, alternatives)
+    values, takes = np.zeros((2, len(bids), KING), np.float32)
+    takes[rows, cards] = after.points[:, 0] > before.points[:, 0]
     if vector_env.is_last_turn(after):
         values[rows, cards] = vector_env.rewards(after)[:, 0]
     else:
         values[rows, cards] = model.win_probabilities(value_inputs(after))
-    return values
+    return values, takes
 
 
 def _action_value_scale(games: Positions, values: Array) -> Array:
     """Return a factor that gives the action values a similar range in every position.
 
     One bid changes the chance of winning very little when a seat is far ahead, far behind, or
-    early in a match. Without the factor, the entropy bonus would make the policy random there.
+    early in a match. Without the factor, the turn network would learn little about those positions.
     """
     game_spread, contest_spread = score_spreads(games)
     outcome_deviation = np.sqrt(values * (1 - values)) + 0.02
@@ -118,10 +164,11 @@ def _action_value_scale(games: Positions, values: Array) -> Array:
     return scale
 
 
-def _lambda_returns(trajectory: Sequence[tuple[Array, Array]], rewards: Array) -> ValueBatch:
-    """Give each position its TD(lambda) target. `trajectory` has each turn's inputs and values."""
+def _lambda_returns(trajectory: Sequence[tuple[Array, Array, Array]], rewards: Array) -> ValueBatch:
+    """Give each position its TD(lambda) target. What follows a random bid does not count."""
     targets, batches = rewards, []
-    for inputs, values in reversed(trajectory):
+    for inputs, values, explored in reversed(trajectory):
+        targets = np.where(explored[:, None], values, targets)
         batches.append(ValueBatch(inputs, targets.ravel()))
         targets = _TD_LAMBDA * targets + (1 - _TD_LAMBDA) * values
     return concatenate(batches)

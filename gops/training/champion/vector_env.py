@@ -77,7 +77,7 @@ def turn_up_random(rng: np.random.Generator, games: Positions) -> Positions:
 
 def is_last_turn(games: Positions) -> bool:
     """Tell whether one prize is left face down. The last turn offers no choice."""
-    return int(games.prizes[0]).bit_count() == 1
+    return not (games.prizes & (games.prizes - 1)).any()
 
 
 def rewards(games: Positions) -> Array:

@@ -1,0 +1,134 @@
+"""One turn as a game of its own, and a search for an equilibrium of that game.
+
+The turn network estimates the payoffs. They are changes in the chance of winning, scaled to have a
+similar range in every position. Arrays are indexed by seat, card and game.
+"""
+
+from collections.abc import Callable
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from gops.bots._champion.features import (
+    CARD_MASKS,
+    MAX_OPPONENTS,
+    Array,
+    Positions,
+    for_points_if_decided,
+    opponent_order,
+    turn_inputs,
+)
+from gops.bots._champion.network import softmax
+from gops.bots._champion.trick_probability import TrickProbabilities, sum_below
+from gops.game.rules import KING
+
+TURN_OUTPUTS = 3 * KING + 3 * MAX_OPPONENTS
+SEARCH_STEPS = {3: 8, 4: 7, 5: 6, 6: 5, 7: 5}  # by seats; a bid should take under 3 ms
+
+_FIRST_STEP_SIZE = 0.12
+_MOMENTUM = 0.5
+_SMALL_REGRET = 0.01  # as a share of the payoff for taking the stake
+
+Rows = TypeVar("Rows")  # a NumPy array in play, and a PyTorch tensor in training
+
+
+class TurnOutputs(NamedTuple, Generic[Rows]):
+    """The turn network's outputs, with a row for each seat of each game."""
+
+    logits: Rows
+    """For each card. They give a first guess at the seat's mix."""
+    spend: Rows
+    """For each card, the payoff for bidding it."""
+    take: Rows
+    """For each card, the extra payoff if it takes the stake."""
+    tie: Rows
+    """For each opponent, the extra payoff for bidding the same card."""
+    tie_winner: Rows
+    """The same, if that opponent would otherwise have taken the stake."""
+    outbid_winner: Rows
+    """The same, for bidding a higher card."""
+
+
+def split_outputs(outputs: Any) -> TurnOutputs[Any]:
+    """Name the columns, and scale each kind to its usual range."""
+    logits, spend, take = (outputs[:, at : at + KING] for at in (0, KING, 2 * KING))
+    by_opponent = (outputs[:, 3 * KING + kind :: 3] / 4 for kind in range(3))
+    return TurnOutputs(logits * 2, spend / 4, take / 2 + 0.25, *by_opponent)
+
+
+class TurnGame:
+    def __init__(self, games: Positions, turn_network: Callable[[Array], Array]) -> None:
+        count, seats = games.hands.shape
+        views = for_points_if_decided(games.from_seats(seats))
+        self.inputs = turn_inputs(views)
+        outputs = split_outputs(turn_network(self.inputs))
+        legal = CARD_MASKS[views.hands[:, 0]]
+        first_guess = softmax(outputs.logits - 1000 * (1 - legal)) * legal
+
+        by_card = np.array([legal, first_guess, outputs.spend, outputs.take], np.float32)
+        by_card = by_card.reshape(-1, count, seats, KING).transpose(0, 2, 3, 1).copy()
+        self.legal, self.first_guess, self.spend, self._take = by_card
+        self._discard = games.discard
+
+        game, seat = np.divmod(np.arange(count * seats)[:, None], seats)
+        self.opponents = (opponent_order(views) + seat) % seats
+        """For each row of `inputs`, the other seats, in the order that the outputs have."""
+        columns = np.array([outputs.tie, outputs.tie_winner, outputs.outbid_winner])
+        by_opponent = np.zeros((3, seats, seats, 1, count), np.float32)
+        by_opponent[:, self.opponents, seat, 0, game] = columns[..., : seats - 1]
+        self._tie, self._tie_winner, self._outbid_winner = by_opponent
+
+    def action_values(self, mixes: Array) -> Array:
+        """Return each seat's payoff for each card, if the other seats bid by `mixes`."""
+        return self._action_values(mixes, TrickProbabilities(mixes, self._discard))
+
+    def _action_values(self, mixes: Array, tricks: TrickProbabilities) -> Array:
+        theirs = mixes[:, None]
+        would_take = theirs * tricks.against_all_but_one()
+        ties = (self._tie * theirs + self._tie_winner * would_take).sum(0)
+        outbids = sum_below((self._outbid_winner * would_take).sum(0))
+        values: Array = self.spend + self._take * tricks.against_all() + ties + outbids
+        return values
+
+    def solve(self, steps: int) -> Array:
+        """Move the first guess toward an equilibrium, by gradient descent on the regrets.
+
+        Regret matching goes round in circles in these games, or drifts away from the guess. The
+        descent is on the square roots of the probabilities, so that none becomes negative. As in
+        Adam, it uses momentum and scales each step by the usual size of that card's gradient.
+        """
+        usual_payoff = _sum_cards(np.abs(self._take) * self.legal) / _sum_cards(self.legal)
+        small_regret = _SMALL_REGRET * (usual_payoff + 0.1)
+        mixes = self.first_guess
+        roots, velocity, squares = np.sqrt(mixes), np.zeros_like(mixes), np.zeros_like(mixes)
+        for step in range(steps):
+            gradient = self._regret_gradient(mixes, small_regret) * roots
+            velocity = _MOMENTUM * velocity + (1 - _MOMENTUM) * gradient
+            squares += gradient * gradient
+            step_size = _FIRST_STEP_SIZE * (1 - step / steps)
+            roots = roots - step_size * velocity / np.sqrt(squares / (step + 1) + 1e-14)
+            roots /= np.sqrt(_sum_cards(roots * roots))
+            mixes = roots * roots
+        return mixes
+
+    def _regret_gradient(self, mixes: Array, small_regret: Array) -> Array:
+        """Differentiate a loss that is zero at an equilibrium: the sum of each seat's regret.
+
+        A seat's regret is the norm of what its better cards would gain over its mix. The gradient
+        leaves out the payoffs that depend on one opponent, because they change it very little.
+        """
+        tricks = TrickProbabilities(mixes, self._discard)
+        values = self._action_values(mixes, tricks)
+        gains = (values - _sum_cards(values * mixes)) * self.legal
+        regrets = np.maximum(gains, 0)
+        weights = regrets / (np.sqrt(_sum_cards(regrets * regrets)) + small_regret)
+        total = _sum_cards(weights)
+        gradient = tricks.gradient((weights - total * mixes) * self._take) - total * gains
+        centred: Array = gradient - _sum_cards(gradient * mixes)
+        return centred
+
+
+def _sum_cards(values: Array) -> Array:
+    """Along the first axis, NumPy always adds in order. So all processors agree."""
+    sums: Array = values.swapaxes(0, 1).copy().sum(0)[:, None]
+    return sums

@@ -1,0 +1,57 @@
+"""A seed gives the same bids on any processor, and in any later release with that `version`."""
+
+import hashlib
+import os
+import platform
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from gops import play_match
+from gops.bots.champion import VERSION, Champion
+from gops.errors import InputError
+
+# An unfinished tournament needs the play that it began with. To change the play, add a version.
+DIGESTS = {1: "f3b3484db40e2745", 2: "d616ae8dd08a6a95"}
+
+
+def digest(version):
+    """Cover every bit of every mix, because one bit can change a bid."""
+    mixes = []
+    for seats in range(3, 8):
+        champion = Champion(version=version)
+
+        def recorded(view, champion=champion):
+            mixes.append(champion.mix(view))
+            return view.rng.choices(view.hand, mixes[-1].values())[0]
+
+        opponents = ["one-up", "random", "face-value"] * 2
+        ties = ("carry", "discard")[seats % 2]
+        play_match([recorded, *opponents[: seats - 1]], target=45, ties=ties, seed=1, strict=True)
+    return hashlib.sha256(repr(mixes).encode()).hexdigest()[:16]
+
+
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_each_version_keeps_its_bids(version):
+    assert digest(version) == DIGESTS[version]
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it names x86 instruction sets")
+def test_an_old_processor_gives_the_same_bids():
+    optional = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
+    old = {"NPY_DISABLE_CPU_FEATURES": " ".join(optional), "OPENBLAS_CORETYPE": "Nehalem"}
+    command = [sys.executable, __file__]
+    printed = subprocess.check_output(command, env=os.environ | old, text=True)
+    assert printed.strip() == DIGESTS[VERSION]
+
+
+@pytest.mark.parametrize("version", [0, VERSION + 1, "1", 1.5])
+def test_an_unknown_version_is_named(version):
+    with pytest.raises(InputError, match=f"version must be from 1 to {VERSION}, not {version!r}"):
+        Champion(version=version)
+
+
+if __name__ == "__main__":
+    print(digest(VERSION))
