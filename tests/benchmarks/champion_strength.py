@@ -27,7 +27,7 @@ from tests.benchmarks.strangers import FIELD
 SIMPLE = ["random", "face-value", "one-up", "pot-hunter", "counter", "crowd"]
 SAFE = {"bot": "champion", "params": {"adapt": False}, "name": "safe"}
 TABLES = range(3, 8)
-LEAGUE_GAMES = {3: 600, 4: 600, 5: 1000, 6: 2000, 7: 5000}
+LEAGUE_GAMES = 5000
 FIRST_SEED = 100_000  # the tuning used lower ones
 
 
@@ -129,7 +129,7 @@ def leagues():
     """Each game seats champion with built-ins drawn by lot; each is scored on the games it had."""
     for seats in TABLES:
         won = {bot: [] for bot in ["champion", "expert", *SIMPLE]}
-        for seed in range(FIRST_SEED, FIRST_SEED + LEAGUE_GAMES[seats]):
+        for seed in range(FIRST_SEED, FIRST_SEED + LEAGUE_GAMES):
             table = Random(seed).sample(list(won), seats)
             winners = play_game(table, seed=seed, strict=True).winners
             for bot in table:
