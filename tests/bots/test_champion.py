@@ -74,8 +74,7 @@ def test_it_beats_a_table_of_crowds():
     assert share(["champion", "crowd", "crowd", "crowd"], 25) > 0.6
 
 
-@pytest.mark.parametrize("seats", [3, 4, 7])
-def test_among_strong_players_it_stays_near_its_safe_mix(seats):
+def distances_from_safe_mix(opponents):
     champion, moved = Champion(), []
 
     def watched(view):
@@ -83,9 +82,22 @@ def test_among_strong_players_it_stays_near_its_safe_mix(seats):
         moved.append(sum(abs(mix[card] - safe[card]) for card in mix) / 2)
         return view.rng.choices(view.hand, mix.values())[0]
 
-    share([watched, *[SAFE] * (seats - 1)], 6)
+    share([watched, *opponents], 6)
+    return moved
+
+
+@pytest.mark.parametrize("seats", [3, 4, 7])
+def test_among_strong_players_it_stays_near_its_safe_mix(seats):
+    moved = distances_from_safe_mix([SAFE] * (seats - 1))
     assert moved[0] == 0
     assert sum(moved) / len(moved) < 0.1
+
+
+def test_one_habit_among_strong_players_is_not_enough_to_make_it_adapt():
+    moved = distances_from_safe_mix(["face-value", SAFE, SAFE, SAFE])
+    assert moved.count(0) > 0.8 * len(moved)  # a strong player can look weak by chance
+    moved = distances_from_safe_mix(["face-value", "one-up", "pot-hunter", SAFE])
+    assert moved.count(0) < 0.5 * len(moved)
 
 
 def test_its_copies_do_not_cancel_each_other():

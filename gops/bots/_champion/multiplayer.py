@@ -75,7 +75,7 @@ class MultiplayerTurn:
         expected = np.vstack([safe[0], proven * habits.mix + (1 - proven) * safe[1:]])
         payoffs = self._payoffs(expected, proven.max())[1:]
         sharp, soft = (network.softmax(payoffs / each) for each in _STRONG_TEMPERATURES)
-        strong: Array = (safe[1:] + sharp + soft) / 3
+        strong: Array = (4 * safe[1:] + sharp + soft) / 6
         return strong
 
     def adapted_mix(self, habits: Habits, their_mixes: Array) -> Array:
@@ -156,15 +156,13 @@ def _proven(habits: Habits) -> Array:
 
 
 def _confidence(habits: Habits) -> float:
-    """Return a number from 0 to 1. It rises with proven habits, or if most opponents look weak.
+    """Return a number from 0 to 1. It is above 0 if most opponents look weak.
 
-    It stays low for one habit at a strong table. Strong players who all exploit one weak player
-    make the same bid, and cancel each other.
+    A proven habit counts extra, but one is not enough among several strong players. If they all
+    exploit the same player, they make the same bid, and cancel each other.
     """
-    count = len(habits.mix)
-    proven = fsum(_proven(habits).tolist()) / count
-    mostly_weak = (fsum(habits.exploitable.tolist()) / count - 0.6) / 0.15
-    return min(max(proven * proven * proven / 2, mostly_weak), 1)
+    weakness = habits.exploitable + 0.4 * _proven(habits)
+    return min(max((fsum(weakness.tolist()) / len(weakness) - 0.68) / 0.05, 0), 1)
 
 
 class _Solved(NamedTuple):
