@@ -1,6 +1,6 @@
 """Measures `champion`, for docs/explanation/champion.md.
 
-All the parts take about two hours on one core.
+All the parts take about three hours on one core.
 
 python -m tests.benchmarks.champion_strength [PART...]
 """
@@ -138,6 +138,12 @@ def leagues():
             show(seats, bot, found=won[bot])
 
 
+def versions():
+    first = {"bot": "champion", "params": {"version": 1}}
+    show("champion against two of version 1", found=shares(["champion", first, first], 1000))
+    show("version 1 against two champions", found=shares([first, "champion", "champion"], 1000))
+
+
 def strangers():
     for bot in ("champion", SAFE, "counter", "crowd"):
         duels = {rival.__name__: shares([bot, rival], 40) for rival in FIELD}
@@ -185,7 +191,7 @@ def speed():
             print(f"{seats} seats, {name}: {mean:.2f} CPU ms a bid; at the least, {least:.2f}")
 
 
-PARTS = [duels, equals, solved, crowds, champions, leagues, strangers, lures, speed]
+PARTS = [duels, equals, solved, crowds, champions, leagues, versions, strangers, lures, speed]
 
 if __name__ == "__main__":
     for part in PARTS:
