@@ -11,7 +11,7 @@ def test_new_writes_a_bot_that_passes_check_and_never_overwrites(workdir):
         "my_bot: fit",
         "at 2 to 7 seats",
         "the limit is 1000 ms",
-        "a seed repeats",
+        "the same seed gives the same bids",
         "expert",
     ):
         assert expected in report
