@@ -7,7 +7,7 @@ from gops.game.bot import Bot
 from gops.game.rules import Game, Rules, Turn
 from gops.game.state import State, View
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Absent",
     "Advice",

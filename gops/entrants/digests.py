@@ -3,9 +3,11 @@
 import ast
 import hashlib
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from gops.entrants.programs import files_in_command
 from gops.entrants.snapshot import module_files, strings_in
@@ -68,3 +70,18 @@ def data_digests(bot: BotSpec) -> dict[str, str]:
 
 def digest(source: bytes) -> str:
     return hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()[:16]
+
+
+def fingerprint(bots: Sequence[BotSpec]) -> dict[str, Any]:
+    """Return what a record's header keeps of the bots' files."""
+    return {bot.name: source_digests(bot) | data_digests(bot) for bot in bots}
+
+
+def changed_files(bots: Sequence[BotSpec], before: dict[str, Any]) -> dict[str, str]:
+    """By name, say how each bot's files differ from an earlier `fingerprint`, if they do."""
+    changes = {}
+    for name, now in fingerprint(bots).items():
+        was = before.get(name, {})
+        if files := sorted(file for file in {*was, *now} if was.get(file) != now.get(file)):
+            changes[name] = f"{', '.join(files)} changed"
+    return changes

@@ -131,6 +131,8 @@ class FolderBot(BotSpec):
     """The base class of bots that have files of their own."""
 
     folder: Folder
+    file_patterns: tuple[str, ...] | None = None
+    """Its `files:`, which narrow its folder."""
     snapshot: Snapshot = field(default_factory=Snapshot)
     """Empty until `with_snapshot` fills it in."""
 
