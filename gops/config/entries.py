@@ -84,7 +84,7 @@ def _name_with_id(bot: BotSpec) -> str:
 
 
 def _item(reader: Reader, node: Node, for_tournament: bool) -> list[Entry]:
-    keys = _keys(reader, node, (*_KEYS, "copies", *_EXPORT_KEYS))
+    keys = _keys(reader, node, (*_KEYS, "copies", "files", *_EXPORT_KEYS))
     if "hand-ins" in keys:
         if others := sorted(keys.keys() - _EXPORT_KEYS):
             reader.add_problem(
@@ -99,6 +99,17 @@ def _item(reader: Reader, node: Node, for_tournament: bool) -> list[Entry]:
         )
     copies = reader.integer(keys.get("copies"), "copies", 1, MAX_ENTRANTS) or 1
     entries = _players(reader, node, keys, for_tournament)
+    if "files" in keys:
+        names = [] if is_blank(keys["files"]) else _texts(reader, keys["files"], "files")
+        patterns = tuple(name.replace("\\", "/") for name in names)
+        for index, entry in enumerate(entries):
+            if isinstance(entry.player, FolderBot):
+                player = replace(entry.player, file_patterns=patterns)
+                entries[index] = entry._replace(player=player)
+            else:
+                reader.add_problem(
+                    keys["files"], "`files` goes only with a bot's file or a `command`; remove it"
+                )
     return [_copy(entry, n) for entry in entries for n in range(copies)] if copies > 1 else entries
 
 
