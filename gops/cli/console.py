@@ -32,13 +32,8 @@ def pause(seconds: float) -> None:
 
 
 @contextmanager
-def progress_bar(
-    label: str, total: float, done: float = 0, *, is_steady: bool = False
-) -> Iterator[Callable[[float], None]]:
-    """Show progress, if standard error is a terminal. Yield `advance`.
-
-    The time left is shown only for steady work. With bots of many speeds, it would be far out.
-    """
+def progress_bar(label: str, total: float, done: float = 0) -> Iterator[Callable[[float], None]]:
+    """Show progress and the time left, if standard error is a terminal. Yield `advance`."""
     if not sys.stderr.isatty():
         yield lambda amount: None
         return
@@ -49,8 +44,8 @@ def progress_bar(
         label,
         progress.BarColumn(),
         progress.TaskProgressColumn(),
-        progress.TimeRemainingColumn() if is_steady else progress.TimeElapsedColumn(),
-        "left" if is_steady else "so far",
+        progress.TimeRemainingColumn(),
+        "left",
     )
     with progress.Progress(
         *columns, console=Console(stderr=True), transient=True, refresh_per_second=4

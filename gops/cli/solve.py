@@ -79,7 +79,7 @@ def _solve(rules: Rules, goal: Goal, jobs: int) -> Table:
     )
     start_time = time.monotonic()
     try:
-        with progress_bar("Solving", build.effort, is_steady=True) as advance:
+        with progress_bar("Solving", build.effort) as advance:
             build.run(advance)
     except KeyboardInterrupt:
         print_stderr(

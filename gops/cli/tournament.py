@@ -16,14 +16,13 @@ from gops.cli.options import RARE, SandboxFlag
 from gops.config.reading import read_settings
 from gops.display import standings as shown
 from gops.display.text import Style
-from gops.display.timings import forecast_text, timings_text
+from gops.display.timings import timings_text
 from gops.errors import GopsError, InputError
 from gops.game.seeds import MAX_SEED
 from gops.hosting.pool import MAX_JOBS
 from gops.records.folder import FolderInUseError, WriteError
 from gops.stats.standings import Standings
 from gops.tournament.admission import BrokenEntrants
-from gops.tournament.forecast import Forecast
 from gops.tournament.pipeline import TournamentRun
 from gops.tournament.schedule import Schedule
 
@@ -151,9 +150,6 @@ class _Organiser(WarningReporter):
 
     def advance(self, contests: int) -> None:
         self._advance(contests)
-
-    def forecast(self, forecast: Forecast) -> None:
-        print_stderr(forecast_text(forecast))
 
     def should_stop(self) -> bool:
         return ctrl_c.was_pressed

@@ -4,39 +4,16 @@ import csv
 import io
 from collections.abc import Mapping
 
-from gops.display.text import csv_text, listed, short_names, shortened, wrapped
+from gops.display.text import csv_text, short_names, wrapped
 from gops.hosting.timing import Timing
-from gops.tournament.forecast import Forecast
 
 _MAX_BOTS_LISTED = 100
-
-
-def duration(seconds: float) -> str:
-    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:,.0f} {unit}"
-    return f"{seconds:.0f} s"
 
 
 def bid_time(seconds: float) -> str:
     if seconds >= 0.1:
         return f"{seconds:.2f} s"
     return f"{1000 * seconds:.{1 if seconds >= 0.001 else 3}f} ms"
-
-
-def forecast_text(forecast: Forecast) -> str:
-    how_long = "at least" if forecast.is_partial else "about"
-    text = f"This run will take {how_long} {duration(forecast.seconds_left)} more."
-    if not forecast.slowest:
-        return text
-    bots = [
-        f"{shortened(name, 40)} takes {share:.0%} ({bid_time(seconds)} a bid)"
-        for name, seconds, share in forecast.slowest
-    ]
-    text += f" Of that time, {listed(bots)}."
-    if forecast.slowest[0][1] > 0.01:
-        text += " To shorten it, play fewer games, or set `game_seconds` under `limits`."
-    return text
 
 
 def timings_text(timings: Mapping[str, Timing]) -> str:

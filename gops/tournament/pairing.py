@@ -31,7 +31,7 @@ class Round(NamedTuple):
 
 class Pairing(ABC):
     expected_lineups: Sequence[Lineup]
-    """All the tables of the run, or a guess at them. Batch sizes and forecasts depend on it."""
+    """All the tables of the run, or a guess at them. The progress bar depends on it."""
     extra_deals = 0
     """How many deals a table may need beyond `Settings.deals`."""
 

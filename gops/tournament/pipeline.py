@@ -1,7 +1,5 @@
 """The steps of a tournament: load the entrants, resume any earlier record, and play the rest."""
 
-import math
-import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -23,7 +21,6 @@ from gops.tournament.checksums import (
     unchanged_since,
     write_checksums,
 )
-from gops.tournament.forecast import SECONDS_BETWEEN_ESTIMATES, Forecaster
 from gops.tournament.header import champion_version, entrant_details, header_for
 from gops.tournament.reporter import Reporter
 from gops.tournament.resuming import resume
@@ -64,22 +61,7 @@ def play_tournament(
     checksums = data_checksums(bots) if folder or reusable else Checksums()
     if reusable:
         pool = ReusingPool(pool, reusable, schedule, checksums, reporter.warn)
-    # A forecast would be wrong when most tables are only copied.
-    estimated_at = math.inf if reusable else time.monotonic()
-
-    def forecast_and_check_for_stop() -> bool:
-        nonlocal estimated_at
-        if time.monotonic() > estimated_at + SECONDS_BETWEEN_ESTIMATES:
-            estimated_at = time.monotonic()
-            known = timings | {
-                n: t for n, t in pool.timings_so_far().items() if not timings[n].bids
-            }
-            disqualified = [bots[bot].name for bot in scoreboard.disqualified]
-            if forecast := forecaster.update(known, disqualified, pool.size):
-                reporter.forecast(forecast)
-        return reporter.should_stop()
-
-    runner = Runner(pool, scoreboard, forecast_and_check_for_stop)
+    runner = Runner(pool, scoreboard, reporter.should_stop)
     unfinished_round: Iterable[Batch] = ()
     done = 0
     if folder and earlier:
@@ -92,14 +74,12 @@ def play_tournament(
     if folder:
         write_checksums(folder, checksums)
     with reporter.playing(schedule.contests, done):
-        forecaster = Forecaster(schedule, done)
         for batch, result in runner.play(schedule.pairing, schedule.batches, unfinished_round):
             if result:
                 if folder:
                     folder.append(result.lines)
                 reporter.printed(result.printed)
                 timings |= {name: timings[name].plus(t) for name, t in result.timings.items()}
-            forecaster.add(batch, result)
             reporter.advance(schedule.progress(batch))
     if folder:
         write_checksums(folder, checksums._replace(record=record_digest(folder.path)))

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 
-from gops.tournament.forecast import Forecast
-
 
 class Reporter:
     """This base class ignores everything."""
@@ -21,9 +19,6 @@ class Reporter:
 
     def printed(self, texts: Mapping[str, str]) -> None:
         """Receive what each bot printed in one batch."""
-
-    def forecast(self, forecast: Forecast) -> None:
-        pass
 
     def should_stop(self) -> bool:
         return False

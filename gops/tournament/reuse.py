@@ -73,9 +73,6 @@ class ReusingPool:
             return copied
         return self._pool.submit(job)
 
-    def timings_so_far(self) -> dict[str, Timing]:
-        return self._pool.timings_so_far()
-
     def close(self) -> None:
         self._pool.close()
 
