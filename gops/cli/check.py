@@ -26,8 +26,8 @@ from gops.entrants.snapshot import with_snapshot
 from gops.entrants.specs import BotSpec, PythonBot
 from gops.errors import InputError, os_problem
 from gops.game.rules import MAX_SEATS, MIN_SEATS
+from gops.hosting.find_bot import refuse_if_no_bot
 from gops.hosting.pool import MAX_JOBS, open_pool
-from gops.loading.find_bot import refuse_if_no_bot
 from gops.records.format import write_atomically
 from gops.submissions.entry_file import is_one_authors
 from gops.tournament.check import BotChecker

@@ -13,7 +13,7 @@ from contextlib import suppress
 from importlib.machinery import PathFinder
 
 from gops.hosting.bot_process import BotProcess, prepare_to_exit_quickly
-from gops.loading.data_files import wrap_file_functions
+from gops.hosting.data_files import wrap_file_functions
 
 
 def main(library_path: Sequence[str], kind: str, *preloaded: str) -> None:

@@ -14,6 +14,7 @@ from gops.game.state import Seat, State
 from gops.hosting.building import built
 from gops.hosting.launcher import Launcher
 from gops.hosting.limits import UNLIMITED, Limits, could_stop_a_built_in
+from gops.hosting.loader import load_in_shared_process
 from gops.hosting.program_proxy import ProgramProxy
 from gops.hosting.proxy import Proxy, Terminal
 from gops.hosting.python_proxy import PythonProxy
@@ -21,7 +22,6 @@ from gops.hosting.sandbox import Sandbox
 from gops.hosting.sandbox_linux import require_sandbox
 from gops.hosting.table import CappedOutput, Table
 from gops.hosting.timing import Timer
-from gops.loading.loader import load_in_shared_process
 
 
 class Isolation(Enum):

@@ -15,14 +15,14 @@ from gops.entrants.syntax import UNREADABLE, parse
 from gops.game.contest import Setup
 from gops.game.rules import MIN_SEATS
 from gops.game.state import State
+from gops.hosting.find_bot import find_bot, refuse_if_no_bot
+from gops.hosting.inprocess_importer import InProcessImporter
 from gops.hosting.jobs import Job
 from gops.hosting.limits import Limits
+from gops.hosting.params import signature_of
 from gops.hosting.pool import open_pool
+from gops.hosting.seeding import PrivateGenerators
 from gops.hosting.table import Table
-from gops.loading.find_bot import find_bot, refuse_if_no_bot
-from gops.loading.inprocess_importer import InProcessImporter
-from gops.loading.params import signature_of
-from gops.loading.seeding import PrivateGenerators
 
 
 class Description(NamedTuple):

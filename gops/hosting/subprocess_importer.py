@@ -11,7 +11,7 @@ from typing import Any
 from gops.entrants.helper_modules import is_helper, is_library_folder
 from gops.entrants.specs import PythonBot
 from gops.game.faults import AS_SCRIPT, PRIVATE_PACKAGE
-from gops.loading.importer import Importer, add_package
+from gops.hosting.importer import Importer, add_package
 
 _PACKAGE = f"{PRIVATE_PACKAGE}0"  # stands for the bot's folder in `from . import helper`
 

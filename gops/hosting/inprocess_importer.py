@@ -18,8 +18,8 @@ from typing import Any, TextIO
 from gops.entrants.helper_modules import is_helper, is_library_folder
 from gops.entrants.specs import PythonBot
 from gops.game.faults import PRIVATE_PACKAGE
-from gops.loading.importer import Importer, add_package
-from gops.loading.seeding import PrivateGenerators
+from gops.hosting.importer import Importer, add_package
+from gops.hosting.seeding import PrivateGenerators
 
 _package_numbers = itertools.count()
 _meta_path_lock = threading.Lock()

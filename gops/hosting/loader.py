@@ -17,13 +17,13 @@ from gops.game.bot import Bot
 from gops.game.contest import BidFunction, Player
 from gops.game.faults import SourceMap
 from gops.game.state import Seat, State
-from gops.loading.data_files import enter_bot_folder
-from gops.loading.find_bot import find_bot
-from gops.loading.importer import Importer
-from gops.loading.inprocess_importer import InProcessImporter
-from gops.loading.params import check_params
-from gops.loading.seeding import Generators, PrivateGenerators, ProcessGenerators
-from gops.loading.subprocess_importer import SubprocessImporter
+from gops.hosting.data_files import enter_bot_folder
+from gops.hosting.find_bot import find_bot
+from gops.hosting.importer import Importer
+from gops.hosting.inprocess_importer import InProcessImporter
+from gops.hosting.params import check_params
+from gops.hosting.seeding import Generators, PrivateGenerators, ProcessGenerators
+from gops.hosting.subprocess_importer import SubprocessImporter
 
 _USE_MAIN_GUARD = 'move that code under `if __name__ == "__main__":`'
 _files_being_run: ContextVar[tuple[str, ...]] = ContextVar("files_being_run", default=())

@@ -10,8 +10,8 @@ from gops.entrants.snapshot import with_snapshot
 from gops.errors import InputError
 from gops.game.contest import Setup
 from gops.game.referee import Referee
+from gops.hosting.loader import load_in_shared_process
 from gops.hosting.seating import Isolation, seat_players
-from gops.loading.loader import load_in_shared_process
 
 LOW, HIGH = "def bid(view): return view.hand[0]\n", "def bid(view): return view.hand[-1]\n"
 CLASS = "import gops\nclass {}(gops.Bot):\n    def bid(self, view): return view.hand[{}]\n"

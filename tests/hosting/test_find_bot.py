@@ -7,7 +7,7 @@ from gops import play_game, run_tournament
 from gops.entrants.references import resolve
 from gops.entrants.snapshot import with_snapshot
 from gops.entrants.specs import BrokenBot
-from gops.loading.find_bot import refuse_if_no_bot
+from gops.hosting.find_bot import refuse_if_no_bot
 from tests.tournaments import record_of
 
 HIGH = "def bid(view): return view.hand[-1]\n"

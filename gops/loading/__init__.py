@@ -1,1 +1,0 @@
-"""Runs a bot's Python file and finds the bot in it."""
