@@ -1,7 +1,6 @@
 """`gops advise`: the coach's advice on one position."""
 
 import json
-import math
 from typing import Annotated
 
 from gops.cli import options
@@ -31,13 +30,13 @@ def command(
     ] = "",
     pot: Annotated[
         int,
-        options.whole_number(0, math.inf, "The points in the pot, from earlier ties.", _POSITION),
+        options.whole_number(0, None, "The points in the pot, from earlier ties.", _POSITION),
     ] = 0,
     lead: Annotated[
         int | None,
         options.whole_number(
-            -math.inf,
-            math.inf,
+            None,
+            None,
             "Your points minus your opponent's points. It matters only with --goal win.",
             _POSITION,
         ),

@@ -2,16 +2,16 @@
 
 import os
 import sys
+from difflib import get_close_matches
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup, TyperOption
 
 from gops import __version__
 from gops.cli.console import prepare_streams, print_stderr
-from gops.cli.usage import Command, Group, unknown_command
-from gops.display.text import unescaped
+from gops.cli.help import Command, Group
+from gops.display.text import WIDTH, Style, shortened, unescaped
 from gops.errors import GopsError, InputError, os_problem
 
 _GROUPS = {
@@ -25,19 +25,9 @@ _COMMANDS = {name: heading for heading, names in _GROUPS.items() for name in nam
 
 def run_and_report_errors(arguments: list[str]) -> None:
     prepare_streams()
-    arguments = list(map(unescaped, arguments))
-    try:
-        _run_and_exit(arguments)
-    except SystemExit as ending:
-        if ending.code == InputError.exit_status:
-            _suggest_command(arguments)
-        raise
-
-
-def _run_and_exit(arguments: list[str]) -> None:
     try:
         try:
-            run(arguments)
+            run(list(map(unescaped, arguments)))
         finally:
             sys.stdout.flush()
     except GopsError as error:
@@ -52,8 +42,25 @@ def _run_and_exit(arguments: list[str]) -> None:
 
 
 def run(arguments: list[str]) -> None:
-    """Run one subcommand. Typer ends it by raising SystemExit."""
-    _app_for(arguments[0] if arguments else "")(arguments or ["--help"], prog_name="gops")
+    """Run one subcommand, and raise SystemExit with its status."""
+    name = arguments[0] if arguments else ""
+    width = min(Style.of(sys.stdout).width, WIDTH) - 1
+    try:
+        status = _app_for(name)(
+            arguments or ["--help"], prog_name="gops", standalone_mode=False, terminal_width=width
+        )
+    except typer.TyperException as error:
+        raise _usage_error(error, f"gops {name}" if name in _COMMANDS else "gops") from None
+    sys.exit(status)
+
+
+def _usage_error(error: Any, command: str) -> InputError:
+    """Take Typer's message, to be escaped and printed like any other."""
+    if similar := getattr(error, "possibilities", None):
+        # Typer counts the dashes as a likeness, and so would offer --ties for --prizes.
+        error.possibilities = get_close_matches(error.option_name, similar, cutoff=0.8)
+    message = error.format_message()
+    return InputError(shortened(message[:1000], 200), f"Try `{command} --help` for help.")
 
 
 def _app_for(name: str) -> typer.Typer:
@@ -81,28 +88,7 @@ def _help(
     gops help play
         See the options of gops play, with examples.
     """
-    if command and command not in (*_COMMANDS, "help"):
-        raise unknown_command(command)
     run([command, "--help"] if command else [])
-
-
-def _suggest_command(arguments: list[str]) -> None:
-    from gops.cli.mistakes import probably_meant
-    from gops.display.commands import shell_command
-
-    group = typer.main.get_command(_app_for(arguments[0]))
-    assert isinstance(group, TyperGroup)
-    options = {
-        name: {
-            flag: not option.is_flag
-            for option in command.params
-            if isinstance(option, TyperOption)
-            for flag in option.opts
-        }
-        for name, command in group.commands.items()
-    }
-    if meant := probably_meant(arguments, options):
-        print_stderr(f"You probably meant: {shell_command(['gops', *meant])}")
 
 
 def _show_version(requested: bool) -> None:
@@ -112,7 +98,9 @@ def _show_version(requested: bool) -> None:
 
 
 def _global_options(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version)] = False,
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
 ) -> None:
     """Play the card game GOPS (Goofspiel), write bots for it, and run tournaments.
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from gops.api.tournaments import WarningReporter
-from gops.cli import options, usage
+from gops.cli import help, options
 from gops.cli.console import print_stderr
 from gops.cli.interrupts import ctrl_c
 from gops.cli.options import RARE, RULES, Format, TieRule
@@ -26,7 +26,7 @@ from gops.hosting.pool import MAX_JOBS, open_pool
 from gops.tournament.compare import CompareConfig, Comparison, against_field, compare
 
 
-class Command(usage.Command):
+class Command(help.Command):
     """Keeps the params that follow `--against BOT` with that bot, where they would fall to B."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

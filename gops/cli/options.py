@@ -1,17 +1,10 @@
-"""Declares options, and checks their values.
+"""The options that several commands share, and short ways to declare an option."""
 
-The values are checked here because Typer's own messages name Python types, and differ between its
-versions.
-"""
-
-import math
-import re
 from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
 
-from gops.display.text import listed, shortened
 from gops.game.rules import KING
 
 # Headings in the help. An option with no group goes under COMMON.
@@ -20,7 +13,6 @@ RULES = "Rules of the game"
 RARE = "Less common options"
 
 _MAX_PACE = 3600
-_LARGEST_LIMIT_TO_MENTION = 100_000
 
 
 class Format(StrEnum):
@@ -38,13 +30,6 @@ class GoalOption(StrEnum):
     win = "win"
 
 
-class BadValue(typer.BadParameter):
-    """Its message follows the name of the option."""
-
-    def __init__(self, wanted: str, typed: str) -> None:
-        super().__init__(f"must be {wanted}, not '{shortened(typed[:200], 30)}'")
-
-
 def flag(name: str, help: str, group: str = COMMON) -> Any:
     return typer.Option(name, help=help, rich_help_panel=group)
 
@@ -54,47 +39,17 @@ def option(metavar: str, help: str, group: str = COMMON) -> Any:
 
 
 def choice(choices: type[StrEnum], help: str, group: str = COMMON) -> Any:
-    def parse(typed: str) -> StrEnum:
-        try:
-            return choices(typed)
-        except ValueError:
-            raise BadValue(listed(list(choices), "or"), typed) from None
-
-    metavar = f"[{'|'.join(choices)}]"
-    return typer.Option(parser=parse, metavar=metavar, help=help, rich_help_panel=group)
+    return option(f"[{'|'.join(choices)}]", help, group)
 
 
-def whole_number(low: float, high: float, help: str, group: str = COMMON) -> Any:
-    def parse(typed: str) -> int:
-        try:
-            value = int(re.sub(r"\.0+$", "", str(typed)))  # a default arrives as a number
-        except ValueError:
-            raise BadValue(_range_text("a whole number", low, high), typed) from None
-        if not low <= value <= high:
-            raise BadValue(_range_text("a whole number", low, high, value), typed)
-        return value
-
-    return typer.Option(parser=parse, metavar="N", help=help, rich_help_panel=group)
+def whole_number(low: int | None, high: int | None, help: str, group: str = COMMON) -> Any:
+    return number("N", low, high, help, group)
 
 
-def number(metavar: str, low: float, high: float, help: str, group: str = COMMON) -> Any:
-    def parse(typed: str) -> float:
-        try:
-            value = float(typed)
-        except ValueError:
-            value = math.nan
-        if not low <= value <= high:
-            raise BadValue(_range_text("a number", low, high, value), typed)
-        return value
-
-    return typer.Option(parser=parse, metavar=metavar, help=help, rich_help_panel=group)
-
-
-def _range_text(kind: str, low: float, high: float, value: float = 0) -> str:
-    """Mention a huge upper limit only to someone who went over it."""
-    if high <= _LARGEST_LIMIT_TO_MENTION or value > high:
-        return f"{kind} from {low} to {high}"
-    return kind if low == -math.inf else f"{kind} from {low} up"
+def number(
+    metavar: str, low: float | None, high: float | None, help: str, group: str = COMMON
+) -> Any:
+    return typer.Option(min=low, max=high, metavar=metavar, help=help, rich_help_panel=group)
 
 
 CARDS = whole_number(1, KING, "Give each player only N cards. The full game has 13.", RULES)

@@ -62,11 +62,11 @@ def test_a_page_shows_no_python_types_or_huge_numbers(page, command):
 @every_page
 @pytest.mark.parametrize("columns", [40, 60, 80, 200])
 def test_a_page_fits_the_screen_and_keeps_its_examples_whole(page, command, columns, monkeypatch):
-    words, examples = page(command).split(), examples_in(page(command))
+    text, examples = "".join(page(command).split()), examples_in(page(command))
     monkeypatch.setenv("COLUMNS", str(columns))
     lines = page(command).splitlines()
     wide = [line for line in lines if len(line) >= min(columns, 80)]
-    assert (page(command).split(), examples_in(page(command))) == (words, examples)
+    assert ("".join(page(command).split()), examples_in(page(command))) == (text, examples)
     assert all(columns < 80 and line.startswith("  gops ") for line in wide)
 
 
@@ -75,7 +75,9 @@ def test_every_option_is_explained_in_a_sentence(page, command):
     entries = re.findall(r"(?m)^  --.*(?:\n {6}.*)*", page(command))
     assert entries
     for entry in entries:
-        assert re.fullmatch(r"(?s)  --[\w-]+( [A-Z:]+| \[[a-z|]+\])?\s{2,}[A-Z].+\.", entry)
+        assert re.fullmatch(
+            r"(?s)  --[\w-]+( / --[\w-]+| [A-Z:]+| \[[a-z|]+\])?\s{2,}[A-Z].+\.", entry
+        )
 
 
 def test_rarely_used_options_come_last(page):
@@ -104,37 +106,65 @@ def test_the_examples_run(page, gops, workdir, command):
         assert gops(*words, typed="quit\n")
 
 
+def test_help_is_a_command_too(gops):
+    assert gops("help") == gops("--help") == gops()
+    assert gops("help", "play") == gops("play", "--help")
+
+
+def test_the_rules_show_a_worked_turn(gops):
+    assert "Bids: You [J], Robot [4]. You take 9." in gops("rules")
+
+
+@pytest.fixture
+def refused(workdir, capsys):
+    """Runs a command that must be refused, and returns the reason."""
+
+    def run(*words):
+        with pytest.raises(SystemExit) as ending:
+            app.run_and_report_errors(list(words))
+        shown, errors = capsys.readouterr()
+        reason, advice = errors.splitlines()
+        assert (ending.value.code, shown) == (2, "")
+        assert re.fullmatch(r"Try `gops( \w+)? --help` for help\.", advice)
+        return reason
+
+    return run
+
+
 @pytest.mark.parametrize(
-    ("typed", "message"),
+    ("typed", "pattern"),
     {
-        "play --level 9": "--level must be a whole number from 1 to 5, not '9'",
-        "play --level 1.5": "--level must be a whole number from 1 to 5, not '1.5'",
-        "play --level=": "--level must be a whole number from 1 to 5, not ''",
-        "play --seed -1": "--seed must be a whole number from 0 up, not '-1'",
-        f"play --seed {2**53}": "--seed must be a whole number "
-        f"from 0 to {2**53 - 1}, not '{2**53}'",
-        "advise --lead x": "--lead must be a whole number, not 'x'",
-        "play --pace slow": "--pace must be a number from 0 to 3600, not 'slow'",
-        "play --pace nan": "--pace must be a number from 0 to 3600, not 'nan'",
-        "play --ties \x1b[2J": "--ties must be carry or discard, not '\\x1b[2J'",
-        "replay --format xml": "--format must be table, csv or json, not 'xml'",
-        "play --level": "--level needs a value after it, as in `--level N`",
-        "replay --list=all": "--list takes no value; remove the = and what follows it",
-        "play --xyzzy": "`gops play` has no option --xyzzy; `gops play --help` lists the options",
-        "--xyzzy": "`gops` has no option --xyzzy; `gops --help` lists the options",
-        "xyzzy": "there is no command 'xyzzy'; `gops --help` lists the commands",
-        "help xyzzy": "there is no command 'xyzzy'; `gops --help` lists the commands",
-        "new a b": "`gops new` did not expect 'b'; `gops new --help` shows how to use it",
-        "new": "`gops new` needs NAME, as in `gops new my_bot`",
-        "compare": "`gops compare` needs BOT BOT, as in `gops compare my_bot random`",
-        "advise --hand A --prize A": "`gops advise` needs --opponent CARDS, as in "
-        "`gops advise --hand A-K --opponent A-K --prize 7`",
+        "play --level 9": "--level.* 5",
+        "play --level 1.5": "--level.*integer",
+        "play --level=": "--level.*integer",
+        "play --seed -1": "--seed.* 0",
+        f"play --seed {2**53}": f"--seed.* {2**53 - 1}",
+        "advise --lead x": "--lead.*integer",
+        "play --pace slow": "--pace.*number",
+        "play --pace nan": "--pace",
+        "replay --format xml": "--format.*xml.*table.*csv.*json",
+        "play --level": "--level.*requires",
+        "replay --list=all": "--list.*does not take a value",
+        "play --levl 2": "No such option: --levl.*--level",
+        "compare a b --ties discard --prizes 4,3,2,1": "^No such option: --prizes$",
+        "--xyzzy": "No such option: --xyzzy",
+        "plya": "No such command 'plya'.*'play'",
+        "help plya": "No such command 'plya'.*'play'",
+        "new a b": r"extra argument.*\(b\)",
+        "new": "Missing.*NAME",
+        "advise --hand A --prize A": "Missing.*--opponent",
     }.items(),
 )
-def test_a_wrong_command_line_gets_one_plain_line(workdir, capsys, typed, message):
-    with pytest.raises(SystemExit) as ending:
-        app.run_and_report_errors(typed.split())
-    assert (ending.value.code, *capsys.readouterr()) == (2, "", f"{message}\n")
+def test_a_wrong_command_line_is_refused_with_its_cause(refused, typed, pattern):
+    assert re.search(pattern, refused(*typed.split()))
+
+
+@pytest.mark.parametrize("before", ["", "--", "play --", "play --ties=", "rules "])
+def test_what_was_typed_stays_text_in_an_error(refused, before):
+    reason = refused(*f"{before}[/b]:smile:\x1b[2J\u202e\n.".split(" "))
+    assert "[/b]:smile:\\x1b[2J\\u202e" in reason
+    assert reason.isprintable()
+    assert len(refused(*f"{before}{'x' * 100_000}".split(" "))) <= 200
 
 
 @pytest.mark.parametrize("typed", ["3", "+3", "03", " 3", "3.0"])

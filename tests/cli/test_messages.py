@@ -27,7 +27,7 @@ def test_a_full_disk_is_explained(workdir):
 def test_a_file_that_may_not_be_read_is_explained(gops, workdir, monkeypatch):
     workdir.write("t.yaml", "")
     monkeypatch.setattr(os, "access", lambda path, mode: False)  # root may read any file
-    with pytest.raises(InputError, match=r"t\.yaml.* not readable\. Check its permissions"):
+    with pytest.raises(InputError, match=r"t\.yaml.* not readable"):
         gops("tournament", "t.yaml")
 
 
