@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from gops.display.cards import RANKS, bid_text, card_row, drawn_card, prize_text
-from gops.display.score_tables import game_table, score_sheet
 from gops.display.text import (
     WIDTH,
     Style,
@@ -12,6 +11,7 @@ from gops.display.text import (
     fitted,
     listed,
     padded,
+    table,
     width_of,
     wrapped,
 )
@@ -23,6 +23,8 @@ YOU = "You"
 
 _MAX_NAME_WIDTH = 24
 _MIN_NAME_WIDTH = 10
+_MIN_HEADER_WIDTH = 7
+_GAMES_SHOWN = 12
 
 
 class ContestDisplay:
@@ -166,10 +168,46 @@ class ContestDisplay:
         )
 
     def game_table(self, game: Game, only_seat: int | None = None) -> str:
-        return game_table(game, self._full_names, self.style, only_seat)
+        """List the turns, with a star on each winning bid. `only_seat` hides the others' bids."""
+        style, rows = self.style, []
+        for number, turn in enumerate(game.turns, 1):
+            cells = [str(number), prize_text(turn.prize, style), str(turn.stake)]
+            for seat, bid in enumerate(turn.bids):
+                rank = RANKS[bid] if only_seat in (None, seat) else "?"
+                cells.append(style.paint(f"*{rank}", "green") if seat == turn.winner else rank)
+            rows.append(cells)
+        rows.append(["", "", "Total", *(style.paint(str(each), "bold") for each in game.scores)])
+        headers, key = self._player_headers(len("13  Prize  Stake"))
+        text = table(rows, ["#", "Prize", "Stake", *headers], "r")
+        if width_of(text) > style.width:
+            text = table([row[2:] for row in rows], ["Stake", *headers], "r")
+        return key + text
 
     def score_sheet(self, result: Result) -> str:
-        return score_sheet(result, self.style)
+        style = self.style
+        rows = [
+            [str(number + 1), *map(str, result.games[number].scores)]
+            for number in range(len(result.games))[-_GAMES_SHOWN:]
+        ]
+        if len(result.games) > _GAMES_SHOWN:
+            rows[0] = ["...", *[""] * len(result.players)]
+        totals = [style.paint(str(total), "bold") for total in result.totals]
+        headers, key = self._player_headers(len("Total"))
+        text = table([*rows, ["Total", *totals]], ["Game", *headers], "r")
+        if width_of(text) <= style.width:
+            return key + text
+        return table(list(zip(self.names, totals, strict=True)), ["Player", "Total"], "lr")
+
+    def _player_headers(self, used: int) -> tuple[list[str], str]:
+        """Return the names as headers. If there is no room, return numbers and a key to them."""
+        style, names = self.style, self._full_names
+        room = min((style.width - 1 - used) // len(names) - 2, _MAX_NAME_WIDTH)
+        if room >= min(_MIN_HEADER_WIDTH, max(map(width_of, names))):
+            return distinct_names(names, room), ""
+        key = wrapped(
+            [f"({number}) {name}" for number, name in enumerate(self.names, 1)], style.width
+        )
+        return [f"({number})" for number in range(1, len(names) + 1)], key + "\n"
 
     def game_over(self, result: Result) -> str:
         game, number = result.games[-1], len(result.games)
