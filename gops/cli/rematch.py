@@ -6,6 +6,7 @@ from itertools import chain
 from gops.bots._levels import LEVELS
 from gops.cli.prompt import EndOfInput, Keyboard
 from gops.cli.session import Session
+from gops.display.contest import YOU
 from gops.display.text import Style, fitted
 from gops.entrants.references import at_level, level_of
 from gops.entrants.specs import BotSpec, Human
@@ -59,7 +60,6 @@ def _suggest_level(session: Session) -> None:
 def _command(plan: Plan, level: int) -> str:
     """Spell the command for the same table and rules at another level."""
     from gops.display.commands import shell_command
-    from gops.display.contest import YOU
 
     rules, target = plan.setup.rules, plan.setup.target
     words = [f"human:{p.name}" for p in plan.players if isinstance(p, Human) and p.name != YOU]
