@@ -9,26 +9,15 @@ from pathlib import Path
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from gops.config.document import read_document
+from gops.config.schema import MAX_ENTRANTS, BotKeys, EntryKeys, ExportKeys, keys_of, validated
 from gops.config.settings import Entry, Settings
 from gops.config.values import Reader, is_blank, is_plain, spelling
 from gops.entrants.programs import command_words, program
-from gops.entrants.references import (
-    BUILT_INS,
-    expand,
-    files_named,
-    human_in,
-    with_slashes,
-)
+from gops.entrants.references import BUILT_INS, expand, files_named, human_in, with_slashes
 from gops.entrants.specs import BotSpec, FolderBot, HandIn, Human, ProgramBot, PythonBot
 from gops.errors import InputError, did_you_mean
-from gops.submissions.file_names import is_file_name_encoding
 from gops.submissions.merging import ExceptError
 from gops.submissions.unpack import read_exports, read_one_hand_in
-
-MAX_ENTRANTS = 1000
-
-_KEYS = ("name", "bot", "command", "build", "params")
-_EXPORT_KEYS = ("hand-ins", "except", "encoding")
 
 
 def read_entries(reader: Reader, bots: Node, for_tournament: bool) -> tuple[Entry, ...]:
@@ -84,97 +73,71 @@ def _name_with_id(bot: BotSpec) -> str:
 
 
 def _item(reader: Reader, node: Node, for_tournament: bool) -> list[Entry]:
-    keys = _keys(reader, node, (*_KEYS, "copies", "files", *_EXPORT_KEYS))
-    if "hand-ins" in keys:
-        if others := sorted(keys.keys() - _EXPORT_KEYS):
-            reader.add_problem(
-                node,
-                f"`{others[0]}` cannot be used with `hand-ins`; remove it, or start a new entry "
-                "with '- '",
-            )
-        return [Entry(spec, reader.place(node)) for spec in _export(reader, keys)]
-    for key in filter(keys.__contains__, _EXPORT_KEYS):
-        reader.add_problem(
-            keys[key], f"`{key}` goes only with `hand-ins`; move it there, or remove it"
-        )
-    copies = reader.integer(keys.get("copies"), "copies", 1, MAX_ENTRANTS) or 1
-    entries = _players(reader, node, keys, for_tournament)
-    if "files" in keys:
-        names = [] if is_blank(keys["files"]) else _texts(reader, keys["files"], "files")
-        patterns = tuple(name.replace("\\", "/") for name in names)
-        for index, entry in enumerate(entries):
-            if isinstance(entry.player, FolderBot):
-                player = replace(entry.player, file_patterns=patterns)
-                entries[index] = entry._replace(player=player)
-            else:
-                reader.add_problem(
-                    keys["files"], "`files` goes only with a bot's file or a `command`; remove it"
-                )
-    return [_copy(entry, n) for entry in entries for n in range(copies)] if copies > 1 else entries
+    nodes = _nodes(reader, node, keys_of(EntryKeys) + keys_of(ExportKeys))
+    is_export = "hand-ins" in nodes
+    for key in nodes.keys() & keys_of(EntryKeys if is_export else ExportKeys):
+        rule = "cannot be used with" if is_export else "goes only with"
+        reader.add_problem(nodes[key], f"`{key}` {rule} `hand-ins`; check where each '- ' is")
+    if is_export:
+        return [Entry(spec, reader.place(node)) for spec in _export(reader, nodes)]
+    keys = validated(EntryKeys, nodes, reader)
+    players = _players(reader, node, nodes, keys, for_tournament)
+    if "files" in nodes:
+        patterns = tuple(name.replace("\\", "/") for name in keys.files)
+        if own := [player for player in players if isinstance(player, FolderBot)]:
+            players = [replace(bot, file_patterns=patterns) for bot in own]
+        elif players:
+            reader.add_problem(nodes["files"], "`files` goes only with a bot's file or a `command`")
+    if keys.copies and keys.copies > 1:
+        numbers = range(1, keys.copies + 1)
+        players = [replace(p, name=p.name and f"{p.name} {n}") for p in players for n in numbers]
+    return [Entry(p, reader.place(node), "" if isinstance(p, Human) else keys.bot) for p in players]
 
 
-def _copy(entry: Entry, index: int) -> Entry:
-    name = entry.player.name and f"{entry.player.name} {index + 1}"
-    return entry._replace(player=replace(entry.player, name=name))
-
-
-def _keys(reader: Reader, node: Node, known: tuple[str, ...]) -> dict[str, Node]:
+def _nodes(reader: Reader, node: Node, known: list[str]) -> dict[str, Node]:
     return reader.mapping(node, "bots", known) if isinstance(node, MappingNode) else {"bot": node}
 
 
 def _players(
-    reader: Reader, node: Node, keys: dict[str, Node], for_tournament: bool
-) -> list[Entry]:
-    if "bot" in keys and "command" in keys:
-        reader.add_problem(node, "give a `bot` or a `command`, not both")
-        return []
-    if "bot" not in keys and "command" not in keys:
-        reader.add_problem(node, "this entry needs a `bot`, as in `bot: one-up`, or a `command`")
-    elif "build" in keys and "command" not in keys:
-        reader.add_problem(
-            keys["build"], "`build` goes only with a `command`; add one, or remove `build`"
-        )
-    reference, name = reader.text(keys.get("bot"), "bot"), reader.text(keys.get("name"), "name")
-    params = reader.mapping(keys.get("params"), "params")
+    reader: Reader, node: Node, nodes: dict[str, Node], keys: BotKeys, for_tournament: bool
+) -> Sequence[BotSpec | Human]:
+    params = reader.mapping(keys.params, "params")
     values = {key: reader.param(value) for key, value in params.items()}
-    place = reader.place(node)
-    if "command" in keys:
-        command = _words(reader, keys["command"], "command", "[node, swift.js]")
-        build = _words(reader, keys.get("build"), "build", "[javac, Steady.java]")
-        if not command or ("build" in keys and not build):
+    human = human_in(keys.bot)
+    if "bot" in nodes and keys.command:
+        reader.add_problem(node, "give a `bot` or a `command`, not both")
+    elif keys.command:
+        command = _words(reader, keys.command, "command", "[node, swift.js]")
+        build = _words(reader, keys.build, "build", "[javac, Steady.java]") if keys.build else ()
+        if command and (build or not keys.build):
+            spec = program(command, reader.folder, build)
+            return [replace(spec, name=keys.name or spec.name, params=values)]
+    elif "bot" not in nodes:
+        reader.add_problem(node, "this entry needs a `bot`, as in `bot: one-up`, or a `command`")
+    elif keys.build:
+        reader.add_problem(keys.build, "`build` goes only with a `command`; add one, or remove it")
+    elif human and for_tournament:
+        reader.add_problem(node, "a human can play only in `gops play`; remove this entry")
+    elif human and params:
+        reader.add_problem(node, "a human takes no params; remove `params`")
+    elif human:
+        return [replace(human, name=keys.name or human.name)]
+    elif keys.bot:
+        spellings = {key: spelling(value) for key, value in params.items() if is_plain(value)}
+        try:
+            bots = expand(keys.bot, reader.folder)
+        except InputError as error:
+            reader.add_problem(nodes["bot"], str(error))
             return []
-        spec = program(command, reader.folder, build)
-        return [Entry(replace(spec, name=name or spec.name, params=values), place)]
-    if reference is None:
-        return []
-    if human := human_in(reference):
-        if for_tournament:
-            reader.add_problem(node, "a human can play only in `gops play`; remove this entry")
-            return []
-        if params:
-            reader.add_problem(node, "a human takes no params; remove `params`")
-            return []
-        return [Entry(replace(human, name=name or human.name), place)]
-    try:
-        specs = expand(reference, reader.folder)
-    except InputError as error:
-        reader.add_problem(keys["bot"], str(error))
-        return []
-    if name and len(specs) > 1:
-        reader.add_problem(
-            keys["name"],
-            f"'{reference}' holds {len(specs)} bots, and they cannot share one `name`; remove the "
-            "`name`, or list each bot separately",
-        )
-        return []
-    spellings = {key: spelling(value) for key, value in params.items() if is_plain(value)}
-    specs = [replace(spec, params=values, spellings=spellings) for spec in specs]
-    return [Entry(replace(spec, name=name or spec.name), place, reference) for spec in specs]
+        bots = [replace(bot, params=values, spellings=spellings) for bot in bots]
+        if not keys.name or len(bots) == 1:
+            return [replace(bot, name=keys.name or bot.name) for bot in bots]
+        problem = f"'{keys.bot}' holds {len(bots)} bots, and they cannot share one `name`"
+        reader.add_problem(nodes["name"], f"{problem}; remove it, or list each bot separately")
+    return []
 
 
-def _words(reader: Reader, node: Node | None, key: str, example: str) -> tuple[str, ...]:
-    if node is None:
-        return ()
+def _words(reader: Reader, node: Node, key: str, example: str) -> tuple[str, ...]:
     words = node.value if isinstance(node, SequenceNode) else [node]
     if is_blank(node) or not all(isinstance(word, ScalarNode) for word in words):
         reader.expected(node, key, f"a list of words, as in {example}")
@@ -187,31 +150,20 @@ def _words(reader: Reader, node: Node | None, key: str, example: str) -> tuple[s
         return ()
 
 
-def _texts(reader: Reader, node: Node, key: str) -> list[str]:
-    """Read a list of texts, or one by itself. A bad one is read as empty."""
-    nodes = node.value if isinstance(node, SequenceNode) else [node]
-    return [reader.text(each, key) or "" for each in nodes]
-
-
-def _export(reader: Reader, keys: dict[str, Node]) -> list[BotSpec]:
-    node, encoding = keys["hand-ins"], reader.text(keys.get("encoding"), "encoding")
-    exports, leave_out = _texts(reader, node, "hand-ins"), []
-    if "except" in keys and not is_blank(keys["except"]):
-        leave_out = _texts(reader, keys["except"], "except")
-    if not exports:
-        reader.add_problem(node, "`hand-ins` must name at least one folder or zip")
-    if encoding and not is_file_name_encoding(encoding):
-        reader.expected(keys["encoding"], "encoding", "the name of an encoding, such as cp932")
-        return []
-    if not all([*exports, *leave_out]):
+def _export(reader: Reader, nodes: dict[str, Node]) -> list[BotSpec]:
+    before, keys = reader.problems, validated(ExportKeys, nodes, reader)
+    if reader.problems != before:
         return []
     try:
+        if not keys.exports:
+            raise InputError("`hand-ins` must name at least one folder or zip")
         return read_hand_ins(
-            *exports, base=reader.folder, encoding=encoding or "", leave_out=leave_out
+            *keys.exports, base=reader.folder, encoding=keys.encoding, leave_out=keys.leave_out
         )
     except InputError as error:
+        node = nodes["except" if isinstance(error, ExceptError) else "hand-ins"]
         for problem in error.problems:
-            reader.add_problem(keys["except"] if isinstance(error, ExceptError) else node, problem)
+            reader.add_problem(node, problem)
         return []
 
 
@@ -264,18 +216,13 @@ def _read_bot_yaml(file: Path, shown: str) -> BotSpec:
         node = node.value[0][1]
     if isinstance(node, SequenceNode):
         if len(node.value) != 1:
-            raise InputError(
-                f"{reader.place(node)}: this file must hold just one entry, with a `bot` or a "
-                "`command`"
-            )
+            raise InputError(f"{reader.place(node)}: this file must hold just one entry")
         (node,) = node.value
-    players = _players(reader, node, _keys(reader, node, _KEYS), for_tournament=True)
-    if len(players) > 1:
-        reader.add_problem(
-            node, f"`bot` must name one bot, not {len(players)}; give the path of one file"
-        )
+    nodes = _nodes(reader, node, keys_of(BotKeys))
+    bots = _players(reader, node, nodes, validated(BotKeys, nodes, reader), for_tournament=True)
+    if len(bots) > 1:
+        reader.add_problem(node, f"`bot` must name one bot, not {len(bots)}; name one file")
     if reader.problems:
         raise InputError(*reader.problems)
-    spec = players[0].player
-    assert isinstance(spec, BotSpec)
-    return spec
+    assert isinstance(bots[0], BotSpec)
+    return bots[0]

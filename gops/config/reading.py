@@ -1,27 +1,23 @@
 """Turns a YAML file into Settings, with a list of everything that is wrong in it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from yaml import MappingNode, Node
 
 from gops.config.document import document_from_mapping, read_document
 from gops.config.entries import read_entries
-from gops.config.settings import DEFAULT_MATCHES, PairingName, Settings
+from gops.config.schema import MAX_DEALS as MAX_DEALS
+from gops.config.schema import MAX_TABLES as MAX_TABLES
+from gops.config.schema import FileKeys, LimitKeys, RuleKeys, given, keys_of, validated
+from gops.config.settings import DEFAULT_GAMES, DEFAULT_MATCHES, Settings
 from gops.config.values import Reader, is_blank
 from gops.errors import InputError
-from gops.game.contest import MAX_TARGET, Setup
-from gops.game.rules import DEFAULT_TARGET, KING, MAX_SEATS, MIN_SEATS, TIE_RULES, Rules
-from gops.game.seeds import MAX_SEED
-from gops.hosting.limits import UNLIMITED, WHOLE_NUMBER_RANGES, Limits
+from gops.game.contest import Setup
+from gops.game.rules import DEFAULT_TARGET, Rules
+from gops.hosting.limits import UNLIMITED, Limits
 from gops.hosting.sandbox import Sandbox
-
-MAX_DEALS = 100_000_000
-MAX_TABLES = 100_000
-
-_KEYS = """name seed games matches target seats pairing seeding top max_tables rules
-limits isolate sandbox bots""".split()  # noqa: SIM905
 
 
 def read_settings(path: Path, *, for_tournament: bool, with_bots: bool = True) -> Settings:
@@ -37,104 +33,57 @@ def _settings(
     text: str, root: Node, reader: Reader, for_tournament: bool, with_bots: bool = True
 ) -> Settings:
     if not isinstance(root, MappingNode):
-        raise InputError(
-            f"{reader.place(root)}: the file must have `key: value` lines, such as "
-            "`bots: [random, one-up]`"
-        )
-    top = reader.mapping(root, "the file", [*_KEYS, "hand-ins"])
-    top = {
-        key: node for key, node in top.items() if key not in ("name", "seed") or node.value != ""
-    }
-    rules = reader.mapping(top.get("rules"), "rules", ["cards", "ties"])
-    limits = reader.mapping(top.get("limits"), "limits", Limits._fields)
-
-    def whole(key: str, low: int, high: int, within: dict[str, Node] = top) -> int | None:
-        return reader.integer(within.get(key), key, low, high)
-
-    target = whole("target", 1, MAX_TARGET)
-    is_match = "matches" in top or "target" in top
-    if "games" in top and "matches" in top:
-        reader.add_problem(top["matches"], "give `games` or `matches`, not both")
-    elif "games" in top and "target" in top and for_tournament:
-        reader.add_problem(
-            top["target"],
-            "`target` is only for matches; change `games` to `matches`, or remove `target`",
-        )
-    games, matches = whole("games", 1, MAX_DEALS), whole("matches", 1, MAX_DEALS)
-    variant = _given(
-        cards=whole("cards", 1, KING, rules),
-        ties=reader.choice(rules.get("ties"), "ties", TIE_RULES),
+        example = "`bots: [random, one-up]`"
+        raise InputError(f"{reader.place(root)}: the file must have `key: value` lines: {example}")
+    nodes = reader.mapping(root, "the file", [*keys_of(FileKeys), "hand-ins"])
+    if "seed" in nodes and is_blank(nodes["seed"]):
+        del nodes["seed"]
+    if "name" in nodes and nodes["name"].value == "":
+        del nodes["name"]
+    keys = validated(FileKeys, nodes, reader)
+    rules = validated(RuleKeys, reader.mapping(keys.rules, "rules", keys_of(RuleKeys)), reader)
+    limits = validated(LimitKeys, reader.mapping(keys.limits, "limits", Limits._fields), reader)
+    is_match = "matches" in nodes or "target" in nodes
+    if "games" in nodes and "matches" in nodes:
+        reader.add_problem(nodes["matches"], "give `games` or `matches`, not both")
+    elif "games" in nodes and is_match and for_tournament:
+        advice = "change `games` to `matches`, or remove `target`"
+        reader.add_problem(nodes["target"], f"`target` is only for matches; {advice}")
+    copied = {key: value for key, value in given(keys).items() if key in Settings._fields}
+    settings = Settings(**copied, path=reader.path, text=text)._replace(
+        name=keys.name or (reader.path.stem if reader.path else "Tournament"),
+        setup=Setup(Rules(**given(rules)), (keys.target or DEFAULT_TARGET) if is_match else None),
+        deals=(keys.matches or DEFAULT_MATCHES) if is_match else (keys.games or DEFAULT_GAMES),
+        seeding=keys.seeding.replace("\\", "/"),
+        limits=Limits(**given(limits)),
+        stated_limits=UNLIMITED._replace(**given(limits)),
+        sandbox=Sandbox() if keys.sandbox else None,
     )
-    caps = _given(**{key: _limit(reader, key, node) for key, node in limits.items()})
-    given = _given(
-        name=reader.text(top.get("name"), "name")
-        or (reader.path.stem if reader.path else "Tournament"),
-        seed=None if "seed" in top and is_blank(top["seed"]) else whole("seed", 0, MAX_SEED),
-        setup=Setup(Rules(**variant), (target or DEFAULT_TARGET) if is_match else None),
-        deals=(matches or DEFAULT_MATCHES) if is_match else games,
-        seats=whole("seats", MIN_SEATS, MAX_SEATS),
-        pairing=reader.choice(top.get("pairing"), "pairing", get_args(PairingName)),
-        seeding=(reader.text(top.get("seeding"), "seeding") or "").replace("\\", "/"),
-        top=whole("top", MIN_SEATS, MAX_TABLES),
-        max_tables=whole("max_tables", 1, MAX_TABLES),
-        limits=Limits(**caps),
-        stated_limits=UNLIMITED._replace(**caps),
-        isolate=reader.boolean(top.get("isolate"), "isolate"),
-        sandbox=Sandbox() if reader.boolean(top.get("sandbox"), "sandbox") else None,
-        path=reader.path,
-        text=text,
-    )
-    if "hand-ins" in top:
-        reader.add_problem(top["hand-ins"], "`hand-ins` goes in the list of `bots`, after a '- '")
-    elif "bots" not in top and with_bots:
-        reader.add_problem(
-            root, "there is no list of `bots`; add one, such as `bots: [random, one-up]`"
-        )
-    if "bots" not in top or not with_bots:
-        return Settings(**given, problems=reader.problems).with_sandbox()
-    problems_before = len(reader.problems)
-    settings = Settings(**given, entries=read_entries(reader, top["bots"], for_tournament))
-    if for_tournament:
-        _check_entrant_count(
-            reader, settings, top, all_found=len(reader.problems) == problems_before
-        )
+    if "hand-ins" in nodes:
+        reader.add_problem(nodes["hand-ins"], "`hand-ins` goes in the list of `bots`, after a '- '")
+    elif with_bots and not keys.bots:
+        reader.add_problem(root, "there is no list of `bots`; add one: `bots: [random, one-up]`")
+    if with_bots and keys.bots:
+        before = reader.problems
+        settings = settings._replace(entries=read_entries(reader, keys.bots, for_tournament))
+        if for_tournament:
+            for key, problem in _count_problems(settings, all_found=reader.problems == before):
+                reader.add_problem(nodes.get(key, keys.bots), problem)
     return settings._replace(problems=reader.problems).with_sandbox()
 
 
-def _limit(reader: Reader, key: str, node: Node) -> float | None:
-    if key in WHOLE_NUMBER_RANGES:
-        return reader.integer(node, key, *WHOLE_NUMBER_RANGES[key])
-    return reader.seconds(node, key)
-
-
-def _given(**values: Any) -> dict[str, Any]:
-    return {key: value for key, value in values.items() if value is not None}
-
-
-def _check_entrant_count(
-    reader: Reader, settings: Settings, top: dict[str, Node], all_found: bool
-) -> None:
+def _count_problems(settings: Settings, all_found: bool) -> Iterator[tuple[str, str]]:
+    """Yield each key that does not suit the number of entrants or seats, with its problem."""
     count, seats = len(settings.entries), settings.seats
     if all_found and count < seats:
-        where = top.get("seats", top["bots"])
-        reader.add_problem(
-            where, f"there are more seats ({seats}) than bots ({count}); add bots, or lower `seats`"
-        )
+        advice = "add bots, or lower `seats`"
+        yield "seats", f"there are more seats ({seats}) than bots ({count}); {advice}"
     if settings.top and settings.top < seats:
-        reader.add_problem(
-            top["top"], f"`top` keeps fewer bots than there are seats ({seats}); raise `top`"
-        )
-    if settings.pairing == "knockout":
-        if seats != 2:
-            reader.add_problem(
-                top["seats"],
-                f"a knockout has 2 seats at a table, not {seats}; remove `seats`, or choose "
-                "another `pairing`",
-            )
-        return
+        yield "top", f"`top` keeps fewer bots than there are seats ({seats}); raise `top`"
     count = min(count, settings.top or count)
     fixed = 1 if settings.pairing == "gauntlet" else 0
-    if settings.max_tables * (seats - fixed) < count - fixed:
-        reader.add_problem(
-            top["max_tables"], f"`max_tables` is too low for all {count} bots to play; raise it"
-        )
+    if settings.pairing == "knockout":
+        if seats != 2:
+            yield "seats", f"a knockout has 2 seats at a table, not {seats}; remove `seats`"
+    elif settings.max_tables * (seats - fixed) < count - fixed:
+        yield "max_tables", f"`max_tables` is too low for all {count} bots to play; raise it"

@@ -1,4 +1,4 @@
-"""Converts YAML nodes to numbers, text and mappings, collecting every problem on the way."""
+"""Reads mappings and params from YAML nodes. `gops play` imports this, so it avoids pydantic."""
 
 import re
 from collections.abc import Collection
@@ -10,7 +10,6 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode, YAMLError
 
 from gops.config.document import FLOAT_TAG, parse_text
 from gops.errors import InputError, did_you_mean
-from gops.hosting.limits import MAX_SECONDS, MIN_SECONDS
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _GROUPED_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}([,_ '’])\d{3}(\1\d{3})*(\.\d+)?")
@@ -52,7 +51,7 @@ def _normalise_key(key: str) -> str:
 
 
 class Reader:
-    """Reads one file's values. A bad value is added to `problems`, and read as None or skipped."""
+    """Reads one file's values. A bad value is added to `problems`, and skipped."""
 
     def __init__(self, path: Path | None, folder: Path | None = None) -> None:
         self.path = path
@@ -62,18 +61,13 @@ class Reader:
     @property
     def problems(self) -> tuple[str, ...]:
         in_order = sorted(self._problems, key=lambda problem: problem[0])
-        return tuple(
-            dict.fromkeys(f"{self._place_of_line(line)}: {text}" for line, text in in_order)
-        )
+        return tuple(dict.fromkeys(text for _, text in in_order))
 
     def place(self, node: Node) -> str:
-        return self._place_of_line(node.start_mark.line + 1)
-
-    def _place_of_line(self, line: int) -> str:
-        return f"{self.path.as_posix()}:{line}" if self.path else "config"
+        return f"{self.path.as_posix()}:{node.start_mark.line + 1}" if self.path else "config"
 
     def add_problem(self, node: Node, text: str) -> None:
-        self._problems.append((node.start_mark.line + 1, text))
+        self._problems.append((node.start_mark.line, f"{self.place(node)}: {text}"))
 
     def expected(self, node: Node, key: str, what: str, hint: str = "") -> None:
         found = "a list" if isinstance(node, SequenceNode) else "a mapping"
@@ -94,16 +88,10 @@ class Reader:
         by_normal_form = {_normalise_key(each): each for each in known}
         for key_node, value in node.value:
             if not isinstance(key_node, ScalarNode):
-                self.add_problem(
-                    key_node,
-                    "a key must be a word, not a list or a mapping; check the brackets on this "
-                    "line",
-                )
+                self.add_problem(key_node, "a key must be a word; check the brackets on this line")
                 continue
             typed = spelling(key_node)
-            name = (
-                by_normal_form.get(_normalise_key(typed), typed.strip().lower()) if known else typed
-            )
+            name = by_normal_form.get(_normalise_key(typed), typed)
             if typed == "<<":
                 for each in value.value if isinstance(value, SequenceNode) else [value]:
                     merged = self.mapping(each, "<<", known) | merged
@@ -113,61 +101,11 @@ class Reader:
                 hint = did_you_mean(name, known) or f" (the keys here are {', '.join(known)})"
                 self.add_problem(key_node, f"unknown key '{typed}'{hint}")
             elif name in items:
-                self.add_problem(
-                    key_node,
-                    f"'{typed}' is repeated; it is also on line {lines[name]}, so remove one of "
-                    "them",
-                )
+                other = f"it is also on line {lines[name]}, so remove one of them"
+                self.add_problem(key_node, f"'{typed}' is repeated; {other}")
             else:
                 items[name], lines[name] = value, key_node.start_mark.line + 1
         return merged | items
-
-    def text(self, node: Node | None, key: str) -> str | None:
-        if node is None:
-            return None
-        if isinstance(node, ScalarNode) and spelling(node).strip():
-            return spelling(node).strip()
-        self.expected(node, key, "text")
-        return None
-
-    def choice(self, node: Node | None, key: str, choices: Collection[str], shown: str = "") -> Any:
-        if node is None:
-            return None
-        word = spelling(node) if isinstance(node, ScalarNode) else ""
-        word = re.sub("[_ –]", "-", word.strip().lower())
-        if word in choices:
-            return word
-        self.expected(node, key, shown or " or ".join(choices), did_you_mean(word, choices))
-        return None
-
-    def boolean(self, node: Node | None, key: str) -> bool | None:
-        return _BOOLEANS.get(self.choice(node, key, _BOOLEANS, shown="true or false"))
-
-    def integer(self, node: Node | None, key: str, low: int, high: int) -> int | None:
-        if node is None:
-            return None
-        typed = spelling(node) if isinstance(node, ScalarNode) else ""
-        number = parse_number(typed)
-        if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", typed.strip()):
-            self.add_problem(
-                node, f"`{key}: {typed}` is ambiguous; write a whole number with no '.' in it"
-            )
-        elif number is None or not low <= number <= high or number != int(number):
-            self.expected(node, key, f"a whole number from {low:,} to {high:,}")
-        else:
-            return int(number)
-        return None
-
-    def seconds(self, node: Node | None, key: str) -> float | None:
-        if node is None:
-            return None
-        typed = spelling(node) if isinstance(node, ScalarNode) else ""
-        number = None if "," in typed else parse_number(typed)
-        if number is not None and MIN_SECONDS <= float(number) <= MAX_SECONDS:
-            return float(number)
-        hint = "; write decimals with a point, as in 0.5" if "," in typed else ""
-        self.expected(node, key, f"from {MIN_SECONDS} to {MAX_SECONDS} seconds", hint)
-        return None
 
     def param(self, node: Node) -> Any:
         """Read a param. Every use of an alias gets a copy of its own."""
@@ -201,12 +139,9 @@ class Reader:
 def parse_param(key: str, text: str) -> tuple[Any, str]:
     """Parse the text after `key=` on a command line as YAML. Return its value and spelling."""
     reader = Reader(None)
+    is_yaml = text.startswith(("[", "{", "'", '"', "!!"))
     try:
-        node = (
-            parse_text(text)
-            if text.startswith(("[", "{", "'", '"', "!!"))
-            else ScalarNode("", text)
-        )
+        node = parse_text(text) if is_yaml else ScalarNode("", text)
         value = reader.param(node) if text else ""
     except (YAMLError, ValueError):
         raise InputError(

@@ -8,18 +8,39 @@ from gops.config.values import Reader
 from gops.errors import InputError
 
 # Statistical detectors misread several of these in a short file.
-WESTERN_NAMES = ["Aiguë", "Rød", "Straße", "ÉÉÉ", "ÀÉÎÕÜ àéîõü", "naïve™", "5€", "«Team»", "Žák"]
+WESTERN_NAMES = ["Aiguë", "Rød", "Straße", "Conceição", "“Été”", "naïve™", "5€", "«Team»", "Žák"]
 OTHER_NAMES = ["Игрок", "Łódź", "学生一", "🂡"]
 FILES = ["bot: {}.py", "name: {}\nbots: [random, one-up]\n", "# {}\nbot: bot.py\n"]
 
 
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_short_file_with_an_accented_name_is_decoded_exactly(workdir, encoding):
     names = WESTERN_NAMES if encoding == "cp1252" else WESTERN_NAMES + OTHER_NAMES
     for text in (file.format(name) for file in FILES for name in names):
         assert read_document(workdir.write("t.yaml", text.encode(encoding)))[0] == text
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("Café", "utf-16-le"),
+        ("Café", "utf-16-be"),
+        ("Café", "utf-32"),
+        ("Бот", "cp1251"),
+        ("Ομάδα", "cp1253"),
+        ("青組", "cp932"),
+        ("红队", "cp936"),
+        ("청팀", "cp949"),
+    ],
+)
+def test_an_unusual_encoding_is_refused(workdir, name, encoding):
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        read_document(workdir.write("t.yaml", f"name: {name}\n".encode(encoding)))
+
+
+def test_a_file_that_ends_within_a_character_is_refused(workdir):
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        read_document(workdir.write("t.yaml", "name: x".encode("utf-16")[:-1]))
 
 
 def read_back(value):

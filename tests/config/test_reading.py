@@ -1,5 +1,7 @@
 import json
 import math
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -40,9 +42,7 @@ def read(workdir, content):
     return settings._replace(text="", entries=players), list(settings.problems)
 
 
-@pytest.mark.parametrize(
-    "encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_any_usual_encoding_reads_the_same(workdir, encoding):
     assert read(workdir, CLEAN.encode(encoding)) == (read(workdir, CLEAN)[0], [])
 
@@ -112,7 +112,7 @@ def test_params_are_read_as_meant_and_aliases_share_nothing(workdir):
         ("seed: 10", "seed: 9007199254740992", "t.yaml:2: `seed` must be a whole number"),
         ("seed: 10", "seed: 2024-13-01", "t.yaml:2: `seed` must be a whole number"),
         ("seed: 10", "limits: {bid_seconds: .nan}", "t.yaml:2: `bid_seconds` must be"),
-        ("10000", "10.000", "t.yaml:3: `games: 10.000` is ambiguous"),
+        ("10000", "10.000", "not '10.000'; a '.' is ambiguous"),
         ("10000", "1,5", "t.yaml:3: `games` must be a whole number"),
         ("10000", "", "t.yaml:3: `games` must be a whole number from 1 to 100,000,000, not empty"),
         ("round-robin", "gantlet", "(did you mean 'gauntlet'?)"),
@@ -262,3 +262,55 @@ def test_a_plain_folder_says_what_it_passed_over(workdir):
     passed, skipped = (str(each.message) for each in heard)
     assert ": b.PY, c/, d.zip." in passed
     assert "class/wide.py:1: SyntaxError: the file is saved as UTF-16" in skipped
+
+
+@pytest.mark.parametrize(
+    ("typed", "patterns"),
+    [
+        ("", None),
+        ("files:", ()),
+        ("files: []", ()),
+        ("files: _a.py", ("_a.py",)),
+        ("files: [007, data\\*]", ("007", "data/*")),
+    ],
+)
+def test_files_is_set_on_each_bot_that_has_a_folder(workdir, typed, patterns):
+    entries = ["bot: new/top.py", "bot: new\n  copies: 2", "command: [node, swift.js]"]
+    text = "bots:\n" + "".join(f"- {entry}\n  {typed}\n" for entry in entries)
+    settings, problems = read(workdir, text)
+    assert ([bot.file_patterns for bot in settings.entries], problems) == ([patterns] * 4, [])
+
+
+@pytest.mark.parametrize("entry", ["bot: random", "bot: a.b:C", "bot: human", "hand-ins: new"])
+def test_files_is_refused_for_any_other_entry(workdir, entry):
+    workdir.write("new/top.py", "")
+    workdir.write("t.yaml", f"bots:\n- {entry}\n  files: a\n")
+    (problem,) = read_settings(Path("t.yaml"), for_tournament=False).problems
+    assert problem.startswith("t.yaml:3: `files` ")
+
+
+def test_every_bad_value_is_listed_with_its_own_line(workdir):
+    lines = [
+        "seats: [2]",
+        "isolate: maybe",
+        "rules: {ties: keep}",
+        "limits: {memory_mb: 1}",
+        "bots:\n- bot: new\n  files:\n  - a\n  - {b: c}",
+        "- {bot: random, copies: x}",
+    ]
+    assert read(workdir, "\n".join(lines))[1] == [
+        "t.yaml:1: `seats` must be a whole number from 2 to 7, not a list",
+        "t.yaml:2: `isolate` must be true or false, not 'maybe'",
+        "t.yaml:3: `ties` must be carry or discard, not 'keep'",
+        "t.yaml:4: `memory_mb` must be a whole number from 50 to 16,777,216, not '1'",
+        "t.yaml:9: `files` must be text, not a mapping",
+        "t.yaml:10: `copies` must be a whole number from 1 to 1,000, not 'x'",
+    ]
+
+
+def test_a_game_with_params_loads_neither_the_schema_nor_ftfy(workdir):
+    command = [sys.executable, "-X", "importtime", "-m", "gops", "play", "one-up", "by=2", "random"]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "gops.config.values" in imports
+    assert "gops.config.schema" not in imports
+    assert "ftfy" not in imports

@@ -9,7 +9,7 @@ import typer
 
 import gops
 from gops.cli.app import _app_for
-from gops.config import entries, reading
+from gops.config import schema
 from gops.entrants.references import BUILT_INS
 from gops.hosting.limits import Limits
 from tests.docs.pages import DOCS, code_blocks, code_spans, each_page, prose, section
@@ -39,8 +39,8 @@ def test_each_commands_flags_are_listed(command):
 @pytest.mark.parametrize(
     ("heading", "keys"),
     [
-        ("Keys", reading._KEYS),
-        ("Entries", [*entries._KEYS, "copies", *entries._EXPORT_KEYS]),
+        ("Keys", schema.keys_of(schema.FileKeys)),
+        ("Entries", schema.keys_of(schema.EntryKeys) + schema.keys_of(schema.ExportKeys)),
         ("Limits", Limits._fields),
     ],
 )
