@@ -1,0 +1,2 @@
+def first_from(hand, rank):
+    return next((card for card in hand if card >= rank), hand[0])

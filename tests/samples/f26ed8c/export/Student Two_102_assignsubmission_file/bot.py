@@ -1,0 +1,2 @@
+def bid(view):
+    return view.rng.choice(view.hand[-2:])
