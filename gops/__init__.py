@@ -36,9 +36,9 @@ if TYPE_CHECKING:
     from gops.api.games import play_game, play_match
     from gops.api.positions import make_view
     from gops.api.tournaments import read_record, run_tournament
+    from gops.coach.advice import Advice
     from gops.game.contest import Result
     from gops.game.faults import Fault
-    from gops.solver.coach import Advice
     from gops.stats.standings import Absent, FaultRow, Notice, Row, Standings
 else:  # every bot imports gops, so what few of them need waits until it is asked for
     _HOMES = {
@@ -48,7 +48,7 @@ else:  # every bot imports gops, so what few of them need waits until it is aske
         "api.tournaments": ("read_record", "run_tournament"),
         "game.contest": ("Result",),
         "game.faults": ("Fault",),
-        "solver.coach": ("Advice",),
+        "coach.advice": ("Advice",),
         "stats.standings": ("Absent", "FaultRow", "Notice", "Row", "Standings"),
     }
 

@@ -6,10 +6,10 @@ from functools import cache
 from pathlib import Path
 
 from gops.api.positions import can_be_played_out
+from gops.coach.advice import Advice, Coach
 from gops.errors import InputError
 from gops.game.state import State, View
 from gops.home import tables_folder
-from gops.solver.coach import Advice, Coach
 from gops.solver.position import checked_goal
 
 _one_at_a_time = threading.Lock()  # a coach keeps its tables' files open
@@ -34,7 +34,7 @@ def advise(position: View | State, goal: str = "points") -> Advice:
             "prizes_left"
         )
     if len(state.hands) > 2:
-        from gops.stats.table_coach import advise_table  # it loads NumPy
+        from gops.coach.multiplayer import advise_table  # it loads NumPy
 
         return advise_table(position if isinstance(position, View) else state.view(0))
     totals: tuple[int, ...] = (0, 0)

@@ -21,7 +21,7 @@ from gops.game.state import Seat, View
 from gops.home import tables_folder
 
 if TYPE_CHECKING:
-    from gops.solver.coach import Advice, Coach
+    from gops.coach.advice import Advice, Coach
     from gops.solver.position import Goal
 
 _HELP = """\
@@ -168,8 +168,7 @@ class Prompt:
 
     def _hint(self, view: View, in_full: bool) -> str:
         # These imports load NumPy, which would delay the first prompt.
-        from gops.display.advice import hint_text, table_hint_text
-        from gops.display.coaching import short_hint_text
+        from gops.display.advice import hint_text, short_hint_text, table_hint_text
 
         to_win, width = self._advice(view, "win"), self._display.style.width
         if not in_full:
@@ -180,8 +179,8 @@ class Prompt:
         return hint_text(to_win, self._advice(view, "points"), contest, width)
 
     def _advice(self, view: View, goal: "Goal") -> "Advice":
-        from gops.solver.coach import Coach
-        from gops.stats.table_coach import advise_table
+        from gops.coach.advice import Coach
+        from gops.coach.multiplayer import advise_table
 
         if len(view.hands) > 2:
             return advise_table(view)

@@ -13,12 +13,20 @@ import typer
 from gops.cli import options
 from gops.cli.console import pause, print_stderr, progress_bar
 from gops.cli.options import RARE, GoalOption, Pace
+from gops.coach.advice import Coach, Verdict
+from gops.coach.review import find_weaknesses, luck_breakdown, sample_size
 from gops.display import listing
-from gops.display.advice import luck_json, luck_text, review_json, review_text
-from gops.display.coaching import short_review_text
 from gops.display.contest import ContestDisplay
+from gops.display.review import (
+    luck_json,
+    luck_text,
+    review_json,
+    review_text,
+    short_review_text,
+    weaknesses_json,
+    weaknesses_text,
+)
 from gops.display.text import Style, fitted, listed, printable
-from gops.display.weaknesses import weaknesses_json, weaknesses_text
 from gops.errors import InputError
 from gops.game.contest import Result, Setup
 from gops.home import tables_folder
@@ -28,11 +36,8 @@ from gops.records.format import public_json
 from gops.records.reader import Record
 from gops.records.saves import read_plan, saves_newest_first
 from gops.records.selection import ContestFilter, Selection, find_player
-from gops.solver.coach import Coach, Verdict
 from gops.solver.position import Goal
-from gops.stats.luck import luck_breakdown
 from gops.stats.personal import people_in
-from gops.stats.weaknesses import find_weaknesses, sample_size
 
 _MAX_GAMES_FOR_FULL_REVIEW = 10
 _CHOOSING = "To choose contests (games or matches) from a tournament"
@@ -55,7 +60,7 @@ class _Reviewer(NamedTuple):
         if len(players) == 2:
             verdicts = self.coach.review(result.games, setup.rules, self.goal, setup.target)
         else:
-            from gops.stats.table_coach import review_table  # it loads NumPy
+            from gops.coach.multiplayer import review_table  # it loads NumPy
 
             seats = [players.index(only_player)] if only_player else range(len(players))
             verdicts = review_table(result, setup, seats)

@@ -1,15 +1,19 @@
-"""Formats the coach's hints and reviews, and the solver's opening table."""
+"""Formats the coach's hints and advice, and the solver's opening table."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from gops.coach.advice import Advice, Source
 from gops.display.cards import RANKS
-from gops.display.text import WIDTH, Style, counted, fitted, shortened, table, width_of, wrapped
-from gops.game.contest import Result
+from gops.display.text import (
+    WIDTH,
+    counted,
+    table,
+    wrapped,
+)
 from gops.game.rules import Card, Rules
-from gops.solver.coach import Advice, Source, Verdict
+from gops.game.state import View
 from gops.solver.position import Goal
-from gops.stats.luck import LuckBreakdown
 
 _SOURCES: dict[Source, str] = {
     "solved": "exact, solved on the spot",
@@ -17,6 +21,20 @@ _SOURCES: dict[Source, str] = {
     "estimate": "estimated",
     "fixed-order": "estimated, ignoring the fixed order",
 }
+_SECOND_CARD_SHARE = 0.5  # a second card is named if it is at least this likely, beside the first
+
+_REASONS = {
+    ("small", "low"): "It is a small prize. Keep high cards.",
+    ("small", "middle"): "It may beat a low bid, and costs little.",
+    ("small", "high"): "You can spare a high card to win this.",
+    ("middle", "low"): "Keep your high cards for later.",
+    ("middle", "middle"): "A middle prize is worth a middle card.",
+    ("middle", "high"): "A high card has a good chance to win.",
+    ("big", "low"): "Others may bid high, so save your best.",
+    ("big", "middle"): "It may win, and you keep your best card.",
+    ("big", "high"): "A big prize is worth a high card.",
+}
+"""By the size of the stake, and the card's place in the hand. Each fits in 40 columns."""
 
 
 def likeliest_bids(mix: Mapping[Card, float]) -> list[str]:
@@ -89,103 +107,40 @@ def opening_text(opening: Mapping[Card, Sequence[float]], rules: Rules, goal: Go
     )
 
 
-def review_text(verdicts: Sequence[Verdict], names: Sequence[str], style: Style) -> str:
-    goal = verdicts[0].advice.goal
-    measure, unit = ("chance of winning", "") if goal == "win" else ("points", " points")
-    against = "best play" if len(names) == 2 else "the coach's play"
-    parts = [
-        fitted(f"Review: the {measure} that each bid gave away against {against}.", style.width)
-    ]
-    for seat, name in enumerate(names):
-        own = [verdict for verdict in verdicts if verdict.seat == seat]
-        worst = max(own, key=lambda verdict: verdict.cost)
-        rows = []
-        for verdict in own:
-            cost = amount_text(verdict.cost, goal, verdict.advice.exact)
-            better = (
-                ", ".join(likeliest_bids(verdict.advice.solution.mix)[:3]) if verdict.cost else ""
-            )
-            mark = (
-                style.paint("<- worst", "yellow", "bold") if verdict is worst and worst.cost else ""
-            )
-            when = f"{verdict.game}.{verdict.turn}" if own[-1].game > 1 else str(verdict.turn)
-            rows.append([when, str(verdict.stake), RANKS[verdict.bid], cost, better, mark])
-        total = amount_text(sum(verdict.cost for verdict in own), goal)
-        title = style.paint(f"{shortened(name, 40)} gave away {total}{unit} in all.", "bold")
-        bids = table(rows, ["Turn", "Stake", "Bid", "Gave away", "Better bids", ""], "rrrrl")
-        if width_of(bids) > style.width:  # keep only the likeliest better bid
-            rows = [[*row[:4], row[4].partition(" ")[0]] for row in rows]
-            bids = table(rows, ["Turn", "Stake", "Bid", "Gave away", "Better"], "r")
-        parts.append(f"{fitted(title, style.width)}\n{bids}")
-    exact = all(verdict.advice.exact for verdict in verdicts)
-    note = estimates_note(exact, goal, verdicts[0].advice.source == "fixed-order")
-    return "\n\n".join([*parts, fitted(note, style.width)])
+def short_hint_text(view: View, advice: Advice) -> str:
+    """Name one or two cards, and say why."""
+    if len(view.hand) == 1:
+        return f"Play the {RANKS[view.hand[0]]}. It is your last card."
+    first, *others = good_bids(advice)
+    reason = _reason(view, first)
+    cards = [first, *(card for card in others if _reason(view, card) == reason)][:2]
+    more = "Type `hint all` to see more."
+    if len(view.hands) > 2:
+        more = "It is an estimate. `hint all` says more."
+    return f"Try {either(cards)}.\n{reason}\n{more}"
 
 
-def estimates_note(exact: bool, goal: Goal, fixed_order: bool) -> str:
-    if fixed_order:
-        return "~ marks an estimate. The coach ignores the order that --prizes fixed."
-    if exact:
-        return "Every figure is exact."
-    note = "~ marks an estimate."
-    if goal == "points":
-        note += " After `gops solve`, all are exact."
-    return note
+def good_bids(advice: Advice) -> list[Card]:
+    """List the likeliest bids of best play, the likeliest first."""
+    mix = advice.solution.mix
+    least = _SECOND_CARD_SHARE * max(mix.values())
+    return sorted((card for card in mix if mix[card] >= least), key=lambda card: -mix[card])
 
 
-def review_json(verdicts: Sequence[Verdict], names: Sequence[str]) -> list[dict[str, Any]]:
-    return [
-        {
-            "player": name,
-            "total": round(sum(verdict.cost for verdict in verdicts if verdict.seat == seat), 4),
-            "bids": [
-                {
-                    "game": verdict.game,
-                    "turn": verdict.turn,
-                    "bid": verdict.bid,
-                    "cost": round(verdict.cost, 4),
-                    "exact": verdict.advice.exact,
-                    "best": advice_json(verdict.advice)["bids"],
-                }
-                for verdict in verdicts
-                if verdict.seat == seat
-            ],
-        }
-        for seat, name in enumerate(names)
-    ]
+def either(cards: Sequence[Card]) -> str:
+    return " or ".join(f"the {RANKS[card]}" for card in cards)
 
 
-def luck_text(luck: LuckBreakdown, result: Result, style: Style) -> str:
-    seat, goal, total, mistakes, bids, prizes = luck
-    ahead, behind = (shortened(result.players[each], 24) for each in (seat, 1 - seat))
-    parts = {
-        "Mistakes, on balance": mistakes,
-        "Luck in the bids": bids,
-        "Luck in the prizes": prizes,
-        "The margin" if goal == "points" else "The result, less an even chance": total,
-    }
-    rows = [[part, amount_text(amount, goal, sign="+")] for part, amount in parts.items()]
-    title = "Where the result came from"
-    lines = [table(rows, [style.paint(title, "bold"), f"For {ahead}"], "lr")]
-    if width_of(lines[0]) > style.width:
-        lines = [f"{title}, for {ahead}:", table(rows[1:], rows[0], "lr", "plain")]
-    lines += [
-        "",
-        f"Stakes taken by a single card: {ahead} {_wins_by_one_rank(result, seat)}, "
-        f"{behind} {_wins_by_one_rank(result, 1 - seat)}.",
-        "Luck in the bids can also mean that one player predicted the other's bids.",
-    ]
-    if result.faults:
-        lines.append("A forfeit decided the contest, so this explains only the points.")
-    return fitted("\n".join(lines), style.width)
-
-
-def _wins_by_one_rank(result: Result, seat: int) -> int:
-    turns = [turn for game in result.games for turn in game.turns]
-    return sum(1 for turn in turns if turn.bids[seat] == turn.bids[1 - seat] + 1)
-
-
-def luck_json(luck: LuckBreakdown, result: Result) -> dict[str, Any]:
-    seat, _, total, mistakes, bids, prizes = luck
-    parts = {"total": total, "mistakes": mistakes, "bids": bids, "prizes": prizes}
-    return {"player": result.players[seat], **parts}
+def _reason(view: View, card: Card) -> str:
+    hand, others = view.hand, view.hands[1:]
+    if all(card > theirs[-1] for theirs in others):
+        return "Nobody has a card that can match it."
+    if len(others) == 1 and hand[-1] < others[0][0]:
+        return "No card of yours can win this prize."
+    place = ("low", "middle", "high")[round(2 * hand.index(card) / (len(hand) - 1))]
+    size = ("small", "middle", "big")[min(3 * (view.stake - 1) // view.rules.cards, 2)]
+    if place == "high" and view.stake > view.prizes_left[-1]:
+        if view.pot:
+            return "With the pot, this is the biggest prize."
+        return "This is the biggest prize that is left."
+    return _REASONS[size, place]

@@ -33,7 +33,7 @@ from gops.tournament.batch import Batch
 from gops.tournament.runner import Reproduction
 
 if TYPE_CHECKING:  # a tournament starts sooner without these
-    from gops.solver.coach import Verdict
+    from gops.coach.advice import Verdict
     from gops.solver.position import Goal
     from gops.tournament.check_report import Finding
 

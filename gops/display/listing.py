@@ -6,11 +6,11 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
+from gops.coach.advice import Verdict
 from gops.display.text import csv_text, listed, printable, shortened, table
 from gops.game.contest import Result
 from gops.records.disqualification import Disqualifications
 from gops.records.selection import NumberedResult
-from gops.solver.coach import Verdict
 
 _BID_COLUMNS = (
     *("contest", "game", "turn", "player", "prize", "stake", "bid", "won"),

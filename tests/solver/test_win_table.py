@@ -6,11 +6,11 @@ import pytest
 
 from gops import Rules, make_view, play_game
 from gops.bots.perfect import Perfect
+from gops.coach.advice import Coach
 from gops.errors import InputError
 from gops.game.rules import card_set, full_suit
 from gops.solver import level_file
 from gops.solver.build import Build
-from gops.solver.coach import Coach
 from gops.solver.leads import slot_of
 from gops.solver.level_file import TableError
 from gops.solver.position import Position, solve_payoffs

@@ -24,7 +24,7 @@ def kinds_and_bots(notices):
         ({"bot.py": "from gops import advise\n" + LOW}, True),
         ({"bot.py": "import gops as g\ndef bid(view): return g.advise(view)"}, True),
         ({"bot.py": "from gops import *\ndef bid(view): return advise(view)"}, True),
-        ({"bot.py": "def bid(view):\n    import gops.solver.coach"}, True),
+        ({"bot.py": "def bid(view):\n    import gops.solver.table"}, True),
         ({"bot.py": "from gops import bots\n" + LOW}, True),
         ({"bot.py": "__import__('gops.bots.expert')\n" + LOW}, True),
         ({"bot.py": "import _a\n" + LOW, "_a.py": "from gops.bots.crowd import Crowd"}, True),

@@ -9,9 +9,9 @@ from random import Random
 
 from gops.bots._champion.multiplayer import MultiplayerTurn
 from gops.bots.champion import Champion
+from gops.coach.advice import Advice, Verdict
 from gops.game.contest import Result, Setup
 from gops.game.state import Seat, View, new_view
-from gops.solver.coach import Advice, Verdict
 from gops.solver.position import Solution
 
 _REPEATS = 8  # each call of `action_values` samples only a few sets of bids

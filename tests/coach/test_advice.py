@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from gops import Rules, advise, make_view, play_game, play_match
+from gops.coach.advice import Coach, checked_position, possible_leads
 from gops.errors import InputError
-from gops.solver.coach import Coach, checked_position, possible_leads
 from tests.solver import reference, reference_win
 
 

@@ -2,9 +2,9 @@ import pytest
 
 from gops import State, advise, make_view, play_match
 from gops.bots.champion import Champion
+from gops.coach.multiplayer import review_table
 from gops.game.contest import Setup
 from gops.game.rules import Rules
-from gops.stats.table_coach import review_table
 
 
 @pytest.mark.parametrize("seats", range(3, 8))
