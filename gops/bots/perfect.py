@@ -5,9 +5,8 @@ from gops import Bot, Rules, View
 from gops.bots._sampling import sample_bid
 from gops.errors import InputError
 from gops.home import tables_folder
-from gops.solver.level_file import solve_command
 from gops.solver.position import Goal, checked_goal
-from gops.solver.table import Table, find_table
+from gops.solver.table import Table, find_table, solve_command
 from gops.solver.win_values import break_ties_by_margin
 
 

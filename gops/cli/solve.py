@@ -12,9 +12,8 @@ from gops.errors import GopsError
 from gops.game.rules import KING, Rules, full_suit
 from gops.home import tables_folder
 from gops.hosting.pool import MAX_JOBS, core_count
-from gops.solver.level_file import TableError
 from gops.solver.position import Goal, Position, solve_payoffs
-from gops.solver.table import Table, solved_decks
+from gops.solver.table import Table, TableError, solved_decks
 
 
 def command(

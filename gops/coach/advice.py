@@ -10,7 +10,6 @@ from gops.errors import InputError
 from gops.game.rules import KING, Card, Game, Rules, Ties, card_set, full_suit
 from gops.game.state import State
 from gops.solver.leads import slot_of
-from gops.solver.level_file import TableError
 from gops.solver.margin_model import estimated_margins
 from gops.solver.patterns import ImpossiblePositionError, possible_pots
 from gops.solver.position import (
@@ -23,7 +22,7 @@ from gops.solver.position import (
     position_of,
     solve_payoffs,
 )
-from gops.solver.table import Table, is_solved
+from gops.solver.table import Table, TableError, is_solved
 from gops.solver.win_values import exact_edges, solve_for_win, win_payoffs
 
 Source: TypeAlias = Literal["solved", "table", "estimate", "fixed-order"]

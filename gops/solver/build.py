@@ -15,12 +15,10 @@ from numpy.typing import NDArray
 from gops.errors import GopsError
 from gops.game.rules import Rules
 from gops.solver import points_kernel, win_kernel, win_plan, win_records
-from gops.solver.level_file import LevelFile, TableError
 from gops.solver.patterns import Level, row_of
 from gops.solver.points_kernel import Ints
 from gops.solver.position import Goal
-from gops.solver.table import FILES, PointsFile
-from gops.solver.win_file import WinFile
+from gops.solver.table import FILES, LevelFile, PointsFile, TableError, WinFile
 
 _GAMES_PER_TASK = 500_000
 _BASE_MEMORY, _MEMORY_PER_JOB = 400 << 20, 64 << 20

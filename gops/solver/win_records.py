@@ -22,7 +22,7 @@ from gops.solver.simd import (
     where,
 )
 from gops.solver.simd_simplex import Floats
-from gops.solver.win_file import SURE_WIN, WinFile
+from gops.solver.table import SURE_WIN, WinFile
 from gops.solver.win_plan import Plan
 
 Shorts = NDArray[np.int16]

@@ -18,7 +18,7 @@ from gops.solver.matrix_game import solve_in_integers
 from gops.solver.patterns import Level
 from gops.solver.points_kernel import list_cells, simplex
 from gops.solver.simd import compiled
-from gops.solver.win_file import SURE_WIN
+from gops.solver.table import SURE_WIN
 from gops.solver.win_values import DECIDED, EDGE_PER_POINT
 from tests.solver.best_response import after_best_replies, expert_beliefs
 

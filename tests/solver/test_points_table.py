@@ -9,11 +9,10 @@ from filelock import FileLock
 from gops import Rules, play_game
 from gops.errors import GopsError, InputError
 from gops.game.rules import card_set
-from gops.solver import build, level_file, table
+from gops.solver import build, table
 from gops.solver.build import Build
-from gops.solver.level_file import TableError
 from gops.solver.position import exact_values
-from gops.solver.table import Table, find_table
+from gops.solver.table import Table, TableError, find_table
 from tests.solver import reference
 from tests.solver.best_response import perfect_beliefs, points_given_away
 from tests.solver.interruption import interrupt_halfway
@@ -116,7 +115,7 @@ def test_a_large_level_is_fixed_point_and_checked_as_it_is_read(tables, tmp_path
     position = (card_set([1, 2, 3, 4, 6]), card_set([1, 2, 3, 4, 5]), card_set([1, 2, 3, 4, 7]), 6)
     expected = Table(tables, Rules(7)).value(*position)
     monkeypatch.setattr(table, "_MAX_FLOAT_VALUES", 0)
-    monkeypatch.setattr(level_file, "_VERIFY_ON_OPEN_BYTES", 0)
+    monkeypatch.setattr("gops.solver.table._VERIFY_ON_OPEN_BYTES", 0)
     Build(tmp_path, Rules(7), jobs=2).run()
     rounded = Table(tmp_path, Rules(7))
     assert rounded.value(*position) == pytest.approx(expected, abs=0.004)

@@ -9,12 +9,10 @@ from gops.bots.perfect import Perfect
 from gops.coach.advice import Coach
 from gops.errors import InputError
 from gops.game.rules import card_set, full_suit
-from gops.solver import level_file
 from gops.solver.build import Build
 from gops.solver.leads import slot_of
-from gops.solver.level_file import TableError
 from gops.solver.position import Position, solve_payoffs
-from gops.solver.table import Table, find_table
+from gops.solver.table import Table, TableError, find_table
 from gops.solver.win_values import exact_edges
 from tests.conftest import TESTS
 from tests.solver import reference, reference_win
@@ -112,7 +110,7 @@ def test_an_interrupted_solve_goes_on_to_the_same_bytes(tables, tmp_path):
 
 @pytest.mark.parametrize("harm", ["cut", "short of a block", "longer", "foreign", "missing"])
 def test_a_damaged_table_is_never_used_and_solve_mends_it(tables, own_tables, harm, monkeypatch):
-    monkeypatch.setattr(level_file, "_VERIFY_ON_OPEN_BYTES", 0)
+    monkeypatch.setattr("gops.solver.table._VERIFY_ON_OPEN_BYTES", 0)
     file = own_tables / "carry-8-win/level-06.bin"
     data = file.read_bytes()
     harmed = {
@@ -131,7 +129,7 @@ def test_a_damaged_table_is_never_used_and_solve_mends_it(tables, own_tables, ha
 
 
 def test_damage_in_a_large_file_is_caught_when_it_is_read(own_tables, monkeypatch):
-    monkeypatch.setattr(level_file, "_VERIFY_ON_OPEN_BYTES", 0)
+    monkeypatch.setattr("gops.solver.table._VERIFY_ON_OPEN_BYTES", 0)
     with (own_tables / "carry-8-win/level-05.bin").open("r+b") as raw:
         raw.seek(40)
         raw.write(b"\xff\x7f")
