@@ -4,6 +4,7 @@ To add a key, add a field. Its type's description completes the message "`key` m
 """
 
 import re
+from contextlib import suppress
 from decimal import Decimal
 from typing import Annotated, Any, TypeVar, get_args
 
@@ -24,7 +25,6 @@ from gops.game.contest import MAX_TARGET
 from gops.game.rules import KING, MAX_SEATS, MIN_SEATS, Ties
 from gops.game.seeds import MAX_SEED
 from gops.hosting.limits import MAX_SECONDS, MIN_SECONDS, WHOLE_NUMBER_RANGES, Limits
-from gops.submissions.file_names import is_file_name_encoding
 
 MAX_DEALS, MAX_TABLES, MAX_ENTRANTS = 100_000_000, 100_000, 1000
 
@@ -54,9 +54,11 @@ def _seconds(node: Node) -> Decimal | None:
 
 
 def _encoding(name: str) -> str:
-    if not is_file_name_encoding(name):
-        raise ValueError
-    return name
+    """A zip can use only an encoding that leaves ASCII as it is."""
+    with suppress(LookupError, ValueError):
+        if b"a/b.py".decode(name) == "a/b.py":
+            return name
+    raise ValueError
 
 
 def _range(low: int, high: int) -> Any:

@@ -7,14 +7,13 @@ import stat
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeAlias
 
 from gops.errors import InputError
-from gops.submissions.file_names import NameEncoding
 
 MAX_ZIP_ENTRIES = 200_000
 """Ignored files count too, since even listing more would be slow."""
@@ -34,11 +33,12 @@ class File(NamedTuple):
     """Raises InputError if it cannot."""
 
 
-Tree: TypeAlias = dict[str, "File | Callable[[], Tree]"]
+Item: TypeAlias = "File | Callable[[], Tree]"
+Tree: TypeAlias = dict[str, Item]
 """What is in a folder, by name. A folder within it is listed only when it is called."""
 
 
-def folder_tree(path: Path, encoding: NameEncoding, within: Path | None = None) -> Tree:
+def folder_tree(path: Path, encoding: str, within: Path | None = None) -> Tree:
     """Links at the top are the organiser's, and are followed. Others may not leave `within`."""
     try:
         entries = sorted(path.iterdir())
@@ -46,23 +46,37 @@ def folder_tree(path: Path, encoding: NameEncoding, within: Path | None = None) 
         raise InputError(f"the folder '{path.name}' cannot be read: {error.strerror}") from None
     # Unzipping on Linux can leave names that are not text, which Python gives as surrogates.
     raw = {e.name: os.fsencode(e.name) for e in entries if re.search("[\udc80-\udcff]", e.name)}
-    names, codec = list(raw.values()), ""
-    if names:
-        codec = encoding.for_hand_in(names) if within else encoding.for_export(names, "the folder")
-    tree: Tree = {}
+    codec = _codec(raw.values(), encoding, f"the folder {path.name!r}", is_export=not within)
+    found: list[tuple[str, Item]] = []
     for entry in entries:
         real = Path(os.path.realpath(entry))
-        name = _composed(raw[entry.name].decode(codec) if entry.name in raw else entry.name)
-        name = entry.name if name in tree else name
+        name = raw[entry.name].decode(codec) if entry.name in raw else entry.name
         if within and entry.is_symlink() and not (real.is_relative_to(within) and real.is_file()):
             continue
         if os.path.isdir(real):
-            tree[name] = partial(folder_tree, real, encoding, within or real)
+            found.append((name, partial(folder_tree, real, encoding, within or real)))
         elif os.path.isfile(real):
-            tree[name] = file_at(real, name)
+            found.append((name, file_at(real, name)))
         elif not within:
-            tree[name] = dict
-    return _without_ignored(tree)
+            found.append((name, dict))
+    return _tree(found)
+
+
+def _codec(names: Collection[bytes], encoding: str, shown: str, is_export: bool) -> str:
+    """Choose how to read names that are not marked as UTF-8, as those from a Mac are not.
+
+    Authors use different systems, so for a hand-in `encoding` is only the second choice.
+    """
+    for codec in [encoding or "utf-8"] if is_export else ["utf-8", encoding or "utf-8"]:
+        with suppress(UnicodeError):
+            b"/".join(names).decode(codec)
+            return codec
+    problem = f"are not in the `encoding` {encoding}" if encoding else "are not in UTF-8"
+    raise InputError(
+        f"the file names in {shown} {problem}; use only ASCII in them, or give its `encoding` "
+        "beside `hand-ins` in a tournament file, such as cp850 for Western European Windows, cp932 "
+        "for Japanese, cp936 for Chinese or cp866 for Russian"
+    )
 
 
 def file_at(path: Path, name: str) -> File:
@@ -75,20 +89,16 @@ def file_at(path: Path, name: str) -> File:
     return File(path.stat().st_size, read)
 
 
-def hand_in_zip_tree(data: bytes, name: str, encoding: NameEncoding) -> Tree:
+def hand_in_zip_tree(data: bytes, name: str, encoding: str) -> Tree:
     if data.count(b"PK\1\2") > MAX_ZIP_ENTRIES:
         raise InputError(
             f"{name} is over the limit of {MAX_ZIP_ENTRIES:,} entries in a zip; zip only the files "
             "that the bot needs"
         )
-    return _zip_tree(io.BytesIO(data), name, encoding.for_hand_in)
+    return zip_tree(io.BytesIO(data), name, encoding, is_export=False)
 
 
-def export_zip_tree(file: IO[bytes], name: str, encoding: NameEncoding) -> Tree:
-    return _zip_tree(file, name, partial(encoding.for_export, shown=name))
-
-
-def _zip_tree(file: IO[bytes], name: str, choose: Callable[[Sequence[bytes]], str]) -> Tree:
+def zip_tree(file: IO[bytes], name: str, encoding: str, is_export: bool) -> Tree:
     archive = _open_zip(file, name, None)
     unmarked = [
         _raw_name(member)
@@ -98,10 +108,10 @@ def _zip_tree(file: IO[bytes], name: str, choose: Callable[[Sequence[bytes]], st
     ]
     unicode_paths = list(map(_unicode_path, archive.infolist()))
     if unmarked:
-        archive = _open_zip(file, name, choose(unmarked))
+        archive = _open_zip(file, name, _codec(unmarked, encoding, name, is_export))
     top: dict[str, Any] = {}
     for member, unicode_path in zip(archive.infolist(), unicode_paths, strict=True):
-        path = _composed(unicode_path or member.orig_filename)
+        path = unicode_path or member.orig_filename
         *folders, last = [part for part in re.split(r"[/\\]", path) if part != "."] or [""]
         folder = top
         for part in filter(None, folders):
@@ -143,9 +153,8 @@ def _unicode_path(member: zipfile.ZipInfo) -> str:
 
 
 def _as_tree(nested: dict[str, Any]) -> Tree:
-    items = sorted(nested.items())
-    return _without_ignored(
-        {k: each if isinstance(each, File) else partial(_as_tree, each) for k, each in items}
+    return _tree(
+        [(k, v if isinstance(v, File) else partial(_as_tree, v)) for k, v in nested.items()]
     )
 
 
@@ -165,16 +174,18 @@ def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -
         raise InputError(f"{name} is damaged within its zip; make the zip again") from None
 
 
-def _composed(name: str) -> str:
-    """Macs store a letter and its accent as two characters."""
-    return unicodedata.normalize("NFC", name)
-
-
-def _without_ignored(tree: Tree) -> Tree:
-    is_venv = any(marker in tree for marker in _VENV_MARKERS)
+def _tree(items: list[tuple[str, Item]]) -> Tree:
+    """Sort a folder's items by name, and leave out those that are ignored."""
+    is_venv = any(name in _VENV_MARKERS for name, _ in items)
     ignored = (*_IGNORED, *_VENV_CONTENTS) if is_venv else _IGNORED
-    return {
-        name: each
-        for name, each in tree.items()
-        if not _HIDDEN.match(name) and name.lower() not in ignored
-    }
+    tree: Tree = {}
+    for typed, item in items:
+        name = unicodedata.normalize("NFC", typed)  # Macs store an accent apart from its letter
+        if name in tree:
+            raise InputError(
+                f"two files or folders are called '{name}', and differ only in how the letters are "
+                "stored; rename or remove one"
+            )
+        if not _HIDDEN.match(name) and name.lower() not in ignored:
+            tree[name] = item
+    return dict(sorted(tree.items()))

@@ -11,12 +11,11 @@ from pathlib import PurePath, PurePosixPath
 from gops.errors import InputError
 from gops.submissions.archives import File, Tree, hand_in_zip_tree
 from gops.submissions.entry_file import ENTRY_FILE, BotFiles
-from gops.submissions.file_names import NameEncoding
 
 MAX_MEGABYTES, MAX_FILES, MAX_ZIPS_DEEP, MAX_FOLDERS_DEEP = 200, 10_000, 4, 30
 
 
-def read_contents(tree: Tree, encoding: NameEncoding) -> dict[str, bytes]:
+def read_contents(tree: Tree, encoding: str) -> dict[str, bytes]:
     """Return the files by path. A zip may be data, so it is opened only if there is no bot."""
     files = read_files(tree)
     for depth in range(MAX_ZIPS_DEEP + 1):
@@ -41,12 +40,12 @@ def read_files(tree: Tree) -> dict[str, bytes]:
     return files
 
 
-def zips_with_a_bot(files: dict[str, bytes]) -> list[str]:
+def zips_with_a_bot(files: dict[str, bytes], encoding: str) -> list[str]:
     """List the zips that were left as data, but hold a bot that is not also outside them."""
     found, outside = [], set(files.values())
     for name in (name for name in files if name.lower().endswith(".zip")):
         with suppress(InputError):
-            tree = hand_in_zip_tree(files[name], name, NameEncoding())
+            tree = hand_in_zip_tree(files[name], name, encoding)
             python = read_files({k: v for k, v in _walk(tree, ()) if k.lower().endswith(".py")})
             if any(python[bot] not in outside for bot in BotFiles(python).clear_bots):
                 found.append(name)

@@ -1,8 +1,8 @@
 """Makes a bot of each hand-in of an export, or of one author's zip or folder."""
 
 import posixpath
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
@@ -10,14 +10,7 @@ from typing import TypeAlias
 from gops.entrants.references import shown_path
 from gops.entrants.specs import BotSpec, BrokenBot, Folder, FolderBot, HandIn, ProgramBot, PythonBot
 from gops.errors import InputError
-from gops.submissions.archives import (
-    File,
-    Tree,
-    export_zip_tree,
-    file_at,
-    folder_tree,
-    hand_in_zip_tree,
-)
+from gops.submissions.archives import File, Tree, file_at, folder_tree, hand_in_zip_tree, zip_tree
 from gops.submissions.contents import (
     MAX_FOLDERS_DEEP,
     MAX_MEGABYTES,
@@ -26,7 +19,6 @@ from gops.submissions.contents import (
     zips_with_a_bot,
 )
 from gops.submissions.entry_file import ENTRY_FILE, BotFiles
-from gops.submissions.file_names import NameEncoding
 from gops.submissions.merging import merged, unique_names, without
 from gops.submissions.platforms import is_from_platform, submissions
 from gops.submissions.platforms.base import Submission
@@ -45,11 +37,10 @@ def read_exports(
 ) -> list[BotSpec]:
     """Return a bot for each person's latest hand-in. One with no usable bot gives a BrokenBot."""
     shown = tuple(shown_path(export, Path.cwd()) for export in exports)
-    encodings = {each: NameEncoding(encoding) for each in shown}
     latest: list[Submission] = []
     with ExitStack() as stack:
         for export, place in zip(exports, shown, strict=True):
-            tree = stack.enter_context(_open_export(export, encodings[place]))
+            tree = _open_export(export, encoding, stack)
             found = submissions(_unwrapped(tree, is_zip=not export.is_dir()))
             if len(found) > max_count:
                 raise InputError(
@@ -65,17 +56,14 @@ def read_exports(
             latest = merged(latest, found) if latest else found
         # The order goes by name alone, so it does not depend on who was late.
         latest = sorted(without(latest, leave_out), key=lambda e: (e.name.casefold(), e.name))
-        bots = [_make_bot(each, shown, encodings[each.export], read_bot_yaml) for each in latest]
-    for place, names in encodings.items():
-        names.warn_of_guesses(f"'{Path(place).name}'")
+        bots = [_make_bot(each, shown, encoding, read_bot_yaml) for each in latest]
     return [replace(bot, argument=each.own_name) for bot, each in zip(bots, latest, strict=True)]
 
 
 def read_one_hand_in(path: Path, read_bot_yaml: BotYamlReader) -> BotSpec:
     """Read a zip or a folder exactly as it would be read inside an export."""
-    names = NameEncoding()
     if path.is_dir():
-        submission = Submission(path.resolve().name, "", folder_tree(path, names, path.resolve()))
+        submission = Submission(path.resolve().name, "", folder_tree(path, "", path.resolve()))
     else:
         submission = Submission(path.stem, "", {path.name: file_at(path, path.name)})
     if _is_whole_export(submission.files, is_zip=not path.is_dir()):
@@ -83,29 +71,27 @@ def read_one_hand_in(path: Path, read_bot_yaml: BotYamlReader) -> BotSpec:
             f"'{path.name}' is a whole export, not one hand-in; give it with --hand-ins, or "
             "as `hand-ins` in a tournament file"
         )
-    bot = _make_bot(submission, (), names, read_bot_yaml)
-    names.warn_of_guesses(f"'{path.name}'")
-    return bot
+    return _make_bot(submission, (), "", read_bot_yaml)
 
 
 def _is_whole_export(tree: Tree, is_zip: bool) -> bool:
     with suppress(InputError):  # reading it as a hand-in says what is wrong
         for file in list(tree.values()) if is_zip else ():
             if isinstance(file, File) and file.size <= MAX_MEGABYTES * 1_000_000:
-                tree = hand_in_zip_tree(file.read(), "", NameEncoding())
+                tree = hand_in_zip_tree(file.read(), "", "cp437")  # which reads any name
         tree = _without_wrappers(tree)
         return is_from_platform(tree) and not _has_usual_entry(tree)
     return False
 
 
-@contextmanager
-def _open_export(path: Path, names: NameEncoding) -> Iterator[Tree]:
-    with ExitStack() as stack:
-        try:
-            file = None if path.is_dir() else stack.enter_context(path.open("rb"))
-        except OSError as error:
-            raise InputError(f"'{path.name}' cannot be read: {error.strerror}") from None
-        yield export_zip_tree(file, f"'{path.name}'", names) if file else folder_tree(path, names)
+def _open_export(path: Path, encoding: str, stack: ExitStack) -> Tree:
+    if path.is_dir():
+        return folder_tree(path, encoding)
+    try:
+        file = stack.enter_context(path.open("rb"))
+    except OSError as error:
+        raise InputError(f"'{path.name}' cannot be read: {error.strerror}") from None
+    return zip_tree(file, f"'{path.name}'", encoding, is_export=True)
 
 
 def _unwrapped(export: Tree, is_zip: bool) -> Tree:
@@ -148,22 +134,19 @@ def _is_one_hand_in(tree: Tree) -> bool:
     if any(name.lower().endswith((".zip", ".ipynb")) for name in tree):
         return False
     try:
-        return len(BotFiles(read_contents(tree, NameEncoding())).candidates()) < 2
+        return len(BotFiles(read_contents(tree, "cp437")).candidates()) < 2
     except InputError:
         return False
 
 
 def _make_bot(
-    submission: Submission,
-    exports: tuple[str, ...],
-    names: NameEncoding,
-    read_bot_yaml: BotYamlReader,
+    submission: Submission, exports: tuple[str, ...], encoding: str, read_bot_yaml: BotYamlReader
 ) -> BotSpec:
     name, hand_in = submission.name, HandIn(submission.id, exports=exports)
     if submission.problem:
         return BrokenBot(name, hand_in=hand_in, problem=submission.problem)
     try:
-        files = read_contents(submission.files, names)
+        files = read_contents(submission.files, encoding)
         bot_files = BotFiles(files)
         hand_in = hand_in._replace(entry=bot_files.entry(), digest=digest(name, files))
         root = store(hand_in.digest, files)
@@ -174,7 +157,7 @@ def _make_bot(
         if entry.name == ENTRY_FILE:
             bot = _from_bot_yaml(name, folder, read_bot_yaml)
         unused = bot_files.unused_bots([hand_in.entry, *_files_run_by(bot)])
-        hand_in = hand_in._replace(unused_bots=(*unused, *zips_with_a_bot(files)))
+        hand_in = hand_in._replace(unused_bots=(*unused, *zips_with_a_bot(files, encoding)))
     except InputError as error:
         bot = BrokenBot(name, problem="; ".join(error.problems))
     return replace(bot, name=name, hand_in=hand_in)

@@ -14,10 +14,11 @@ from gops.config.entries import read_hand_ins
 from gops.config.reading import settings_from
 from gops.errors import InputError
 from tests.submissions.exports import LOW, zipped
-from tests.submissions.reading import entrants, files_of
+from tests.submissions.reading import entrants, files_of, problem_of
 
 # In code page 932, the second byte of ソ is that of a backslash.
 NAMES = [("ソラ組", "cp932"), ("青組", "cp932"), ("红队", "cp936"), ("Команда", "cp866")]
+NAMES += [("Übung", "cp850"), ("Übung", "cp1252"), ("Żółw", "cp852")]
 
 
 def unmarked(path, encoding, others=None):
@@ -32,15 +33,8 @@ def test_unmarked_utf8_is_read_with_no_warning(workdir, caplog, form):
     assert not caplog.text
 
 
-@pytest.mark.parametrize("encoding", ["cp437", "cp850", "cp1252"])
-def test_western_accents_are_read_with_a_warning_that_they_were_guessed(workdir, caplog, encoding):
-    assert list(entrants(workdir, unmarked("Équipe Grün.py", encoding))) == ["Équipe Grün"]
-    assert "as in 'Équipe Grün.py'" in caplog.text
-    assert "`encoding`" in caplog.text
-
-
 @pytest.mark.parametrize(("name", "encoding"), NAMES)
-def test_other_scripts_are_refused_until_the_encoding_is_given(workdir, caplog, name, encoding):
+def test_other_names_are_refused_until_the_encoding_is_given(workdir, caplog, name, encoding):
     with pytest.raises(InputError, match="give its `encoding`"):
         entrants(workdir, unmarked(f"{name}/bot.py", encoding, {"Équipe.py": LOW}))
     settings = settings_from({"bots": [{"hand-ins": "export.zip", "encoding": encoding}]})
@@ -48,22 +42,11 @@ def test_other_scripts_are_refused_until_the_encoding_is_given(workdir, caplog, 
     assert (settings.problems, caplog.text) == ((), "")
 
 
-def test_a_name_inside_a_hand_in_does_not_stop_the_export(workdir, caplog):
-    assert list(entrants(workdir, unmarked("one/青組.py", "cp932"))) == ["one"]
-    assert "`encoding`" in caplog.text
-
-
-def test_a_wrong_guess_is_never_silent(workdir, caplog):
-    data = unmarked("Zespół.py", "cp852")
-    assert list(entrants(workdir, data)) != ["Zespół"]
-    assert "`encoding`" in caplog.text
-    assert list(entrants(workdir, data, encoding="cp852")) == ["Zespół"]
-
-
-def test_authors_zips_may_differ_in_encoding_and_stop_nobody(workdir, caplog):
+def test_authors_zips_may_differ_in_encoding_and_stop_nobody_else(workdir):
     files = {f"{each}.zip": unmarked("青組.py", each) for each in ("cp932", "utf-8")}
-    assert list(entrants(workdir, files)) == ["cp932", "utf-8"]
-    assert "`encoding`" in caplog.text
+    bots = entrants(workdir, files)
+    assert "give its `encoding`" in problem_of(bots["cp932"])
+    assert files_of(bots["utf-8"]) == ("青組.py",)
     bots = entrants(workdir, files, encoding="cp932")
     assert list(map(files_of, bots.values())) == [("青組.py",)] * 2
 
@@ -99,3 +82,14 @@ def test_a_unicode_path_field_counts_unless_it_is_stale(workdir, written_for, na
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr(member, LOW)
     assert list(entrants(workdir, buffer.getvalue())) == [name]
+
+
+@pytest.mark.parametrize("as_zip", [True, False] if sys.platform == "linux" else [True])
+@pytest.mark.parametrize("ending", ["/bot.py", ".py"])
+def test_two_names_that_differ_only_in_unicode_form_are_refused(workdir, as_zip, ending):
+    files = {unicodedata.normalize(form, f"René{ending}"): LOW for form in ("NFC", "NFD")}
+    bots = entrants(workdir, {f"one/{name}": LOW for name in files} | {"two.py": LOW}, as_zip)
+    assert "two files or folders are called 'René" in problem_of(bots["one"])
+    assert not problem_of(bots["two"])
+    with pytest.raises(InputError, match="two files or folders are called 'René"):
+        entrants(workdir, files, as_zip)
