@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from gops.entrants.names import member_ids, plain_name
 from gops.errors import InputError, did_you_mean
-from gops.submissions.platforms.base import Submission
+from gops.submissions.platforms import Submission
 
 _warn = logging.getLogger("gops").warning
 

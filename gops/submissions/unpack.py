@@ -20,8 +20,7 @@ from gops.submissions.contents import (
 )
 from gops.submissions.entry_file import ENTRY_FILE, BotFiles
 from gops.submissions.merging import merged, unique_names, without
-from gops.submissions.platforms import is_from_platform, submissions
-from gops.submissions.platforms.base import Submission
+from gops.submissions.platforms import Submission, is_from_platform, submissions
 from gops.submissions.store import digest, store
 
 BotYamlReader: TypeAlias = Callable[[Path, str], BotSpec]

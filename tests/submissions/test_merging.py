@@ -9,7 +9,7 @@ from gops.config.entries import read_hand_ins
 from gops.config.reading import read_settings
 from gops.errors import InputError
 from gops.submissions.merging import merged
-from gops.submissions.platforms.base import Submission
+from gops.submissions.platforms import Submission
 from tests.submissions.exports import HIGH, LOW, RAISES, zipped
 
 
