@@ -7,17 +7,7 @@ import typer
 from gops.entrants.references import BUILT_INS, files_named, human_in
 from gops.errors import GopsError, InputError, os_problem
 from gops.records.format import write_atomically
-
-_TEMPLATE = '''\
-from gops import View
-
-
-def bid(view: View, eagerness: int = 1) -> int:
-    """The card nearest to a little over the stake."""
-    # Also on the view: prize, pot, hands, scores, prizes_left and history. Index 0 is you.
-    wanted = view.stake + view.rng.randint(0, eagerness)
-    return min(view.hand, key=lambda card: abs(card - wanted))
-'''
+from gops.submissions.entry_file import STARTER
 
 
 def command(
@@ -45,7 +35,7 @@ def command(
         raise InputError(f"{taken[0].as_posix()} already exists; choose another name")
     folder.mkdir(exist_ok=True)
     try:
-        write_atomically(folder / f"{name}.py", _TEMPLATE.encode())
+        write_atomically(folder / f"{name}.py", STARTER.encode())
     except OSError as error:
         raise GopsError(f"cannot write bots/{name}.py: {os_problem(error)}") from None
     print(f"Wrote bots/{name}.py. Next:\n  gops check {name}\n  gops play {name}")

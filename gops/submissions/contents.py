@@ -10,7 +10,7 @@ from pathlib import PurePath, PurePosixPath
 
 from gops.errors import InputError
 from gops.submissions.archives import File, Tree, hand_in_zip_tree
-from gops.submissions.entry_file import ENTRY_FILE, BotFiles
+from gops.submissions.entry_file import ENTRY_FILE, BotFiles, is_starter
 
 MAX_MEGABYTES, MAX_FILES, MAX_ZIPS_DEEP, MAX_FOLDERS_DEEP = 200, 10_000, 4, 30
 
@@ -20,7 +20,13 @@ def read_contents(tree: Tree, encoding: str) -> dict[str, bytes]:
     files = read_files(tree)
     for depth in range(MAX_ZIPS_DEEP + 1):
         zips = [name for name in files if name.lower().endswith(".zip")]
-        if not zips or BotFiles(files).candidates():
+        found = BotFiles(files).candidates() if zips else []
+        # The starter gives way only to a zip that is known to hold a bot.
+        if found and all(is_starter(files[name]) for name in found):
+            zips = zips_with_a_bot(files, encoding)
+        elif found:
+            break
+        if not zips:
             break
         if depth == MAX_ZIPS_DEEP:
             raise InputError(
@@ -28,7 +34,7 @@ def read_contents(tree: Tree, encoding: str) -> dict[str, bytes]:
             )
         for name in zips:
             path = PurePosixPath(name)
-            folder = path.parent.parts if len(zips) == 1 else (*path.parent.parts, path.stem)
+            folder = (*path.parent.parts, *([path.stem] if found or len(zips) > 1 else []))
             _add(files, hand_in_zip_tree(files.pop(name), name, encoding), folder)
     return dict(sorted(files.items()))
 

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from gops.entrants.references import bot_files
@@ -13,6 +14,18 @@ ENTRY_FILE = "bot.yaml"
 _SCRIPT = re.compile(r"(?i)(^|[/_ -])(tests?|testing|conftest|train|trainer|training)[/_ .\d-]")
 _OTHER_LANGUAGES = ".c .cc .cpp .cs .go .hs .jar .java .jl .js .kt .lua .mjs .r .rb .rs .sh .ts"
 _OTHER_ARCHIVES = ".7z .bz2 .gz .rar .tar .tgz .xz"
+
+STARTER = '''\
+from gops import View
+
+
+def bid(view: View, eagerness: int = 1) -> int:
+    """The card nearest to a little over the stake."""
+    # Also on the view: prize, pot, hands, scores, prizes_left and history. Index 0 is you.
+    wanted = view.stake + view.rng.randint(0, eagerness)
+    return min(view.hand, key=lambda card: abs(card - wanted))
+'''
+"""What `gops new` writes."""
 
 
 class BotFiles:
@@ -43,81 +56,78 @@ class BotFiles:
     def candidates(self) -> list[str]:
         if self._yaml:
             return _outermost(self._yaml, self._yaml) or self._yaml
-        ordinary = [k for k in self._python if not _is_helper(k) and not _SCRIPT.search(k)]
-        found = self._likeliest(ordinary)
+        allowed = [name for name in self._python if not PurePosixPath(name).name.startswith("_")]
+        ordinary = [name for name in allowed if not _SCRIPT.search(name)]
+        own = [name for name in ordinary if not is_starter(self._files[name])]
+        if any(name in self.clear_bots or self._python[name].has_bid for name in own):
+            ordinary = own
+        found = self._likeliest(ordinary, allowed)
         built_on = self._imported_by(found)
         found = [name for name in found if name not in built_on] or found
         copies = {(PurePosixPath(name).parent, self._files[name]): name for name in found}
         found = sorted(copies.values())  # two copies of a file, side by side, are one bot
         named = [
             name
-            for name in ordinary or self._python
+            for name in ordinary or allowed
             if PurePosixPath(name).name.lower() == "bot.py"
             if self._python[name].may_be_bot or name not in built_on
         ]
         return _outermost(named, found) or sorted({*named, *found})
 
-    def _likeliest(self, ordinary: list[str]) -> list[str]:
+    def _likeliest(self, ordinary: list[str], allowed: list[str]) -> list[str]:
         """Return the first of these groups that is not empty."""
         files, clear = self._python, self.clear_bots
-        clear_helpers = set(filter(_is_helper, clear))
         imports_bid = (k for k in ordinary if any(each.name == "bid" for each in files[k].imports))
         return (
             [name for name in ordinary if name in clear]
             or [name for name in ordinary if files[name].has_bid]
             or list(imports_bid)
-            or [name for name in ordinary if self._imported_by([name]) & clear_helpers]
-            or sorted(clear)
+            or [name for name in ordinary if self._imported_by([name]) & (clear - {*allowed})]
+            or [name for name in allowed if name in clear]
             or [name for name in ordinary if not files[name].is_parsed]
-            or [name for name in files if len(files) == 1 and files[name].may_be_bot]
+            or [name for name in allowed if len(allowed) == 1 and files[name].may_be_bot]
         )
 
     def _imported_by(self, names: Iterable[str]) -> set[str]:
-        return self._reachable(names, lambda file: file.imported)
+        """Return the files that these import, in one step or more."""
+        found: set[str] = set()
+        stack = [name for name in names if name in self._python]
+        while stack:
+            new = self._python[stack.pop()].imported - found
+            found |= new
+            stack += new
+        return found
 
     def unused_bots(self, entered: Iterable[str]) -> list[str]:
         """List the other bots that the files in `entered` do not use."""
         entered = {name for name in entered if name in self._files}
 
         def is_other_bot(name: str) -> bool:
-            if name not in self._python:
+            file, content = self._python.get(name), self._files[name]
+            if not file:
                 is_notebook = name.lower().endswith(".ipynb")
-                return name in self._yaml or (is_notebook and b"def bid(" in self._files[name])
-            file = self._python[name]
-            is_broken_bot = not file.is_parsed and re.search(rb"(?m)^class ", self._files[name])
+                return name in self._yaml or (is_notebook and b"def bid(" in content)
+            is_broken_bot = not file.is_parsed and re.search(rb"(?m)^class ", content)
             if (name in self.clear_bots or is_broken_bot) and not _SCRIPT.search(name):
-                return True
-            may_be_bot = name in self.clear_bots or file.has_bid
-            tested = self._reachable([name], lambda file: file.used_as_script) if may_be_bot else ()
-            return may_be_bot and entered.isdisjoint(tested)
+                return not is_starter(content)
+            runs_it = any(e in file.imported_by_script or e.encode() in content for e in entered)
+            return (name in self.clear_bots or file.has_bid) and not runs_it
 
-        used = entered | self._reachable(entered, lambda file: file.used)
-        used_contents = {self._files[name] for name in used}
-        others = (name for name, content in self._files.items() if content not in used_contents)
-        return list(filter(is_other_bot, others))
+        used = {self._files[name] for name in entered | self._imported_by(entered)}
+        return [k for k, content in self._files.items() if content not in used and is_other_bot(k)]
 
     def is_one_bot(self) -> bool:
         """Tell whether there is one bot, and the other files are its helpers and scripts."""
-        helpers = set().union(*(file.used_as_script for file in self._python.values()))
+        helpers = set().union(*(file.imported_by_script for file in self._python.values()))
         others = self._python.keys() - self.clear_bots - helpers
         is_named = self.clear_bots == {"bot.py"}
         return len(self.clear_bots) == 1 and (is_named or all(map(_SCRIPT.search, others)))
 
-    def _reachable(
-        self, starts: Iterable[str], links: Callable[[PythonFile], set[str]]
-    ) -> set[str]:
-        """Return the files that `starts` lead to, in one step or more."""
-        found: set[str] = set()
-        stack = [name for name in starts if name in self._python]
-        while stack:
-            new = links(self._python[stack.pop()]) - found
-            found |= new
-            stack += new
-        return found
 
-
-def _is_helper(name: str) -> bool:
-    return PurePosixPath(name).name.startswith("_")
+def is_starter(source: bytes) -> bool:
+    """An editor may have changed its line ends, or added a byte order mark."""
+    words = source.removeprefix(BOM_UTF8).split(maxsplit=len(STARTER))
+    return words == STARTER.encode().split()
 
 
 def _outermost(names: list[str], rivals: list[str]) -> list[str]:
@@ -136,7 +146,10 @@ def _advice(files: list[str]) -> str:
     if names := having(".ipynb"):
         return f"{names} is a notebook: export it as a Python script, and hand that in as bot.py"
     if names := having(".py"):
-        return f"a function bid, or a subclass of gops.Bot, was not found in {names}; define one"
+        return (
+            f"a function bid, or a subclass of gops.Bot, was not found in {names}; define one in a "
+            "file whose name does not start with _"
+        )
     if names := having(_OTHER_LANGUAGES):
         return f"to enter {names}, add a {ENTRY_FILE} with the `command` that runs it"
     if names := having(_OTHER_ARCHIVES):

@@ -5,13 +5,13 @@ import re
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import accumulate
+from itertools import accumulate, islice
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from gops.entrants.syntax import UNREADABLE, may_define_bot, parse, walk_imported
 
-_MAX_BYTES_PARSED = 2_000_000
+_MAX_BYTES_PARSED = 100_000  # a syntax tree takes about 300 times the memory of its source
 _LIBRARIES = {*sys.stdlib_module_names, "gops"}
 _DEFINES_BID = re.compile(rb"(?m)\bdef +bid\b|^bid *[:=]")
 
@@ -34,8 +34,8 @@ class PythonFile:
             if len(source) <= _MAX_BYTES_PARSED:
                 tree, self.is_parsed = parse(source, name), True
         if not self.is_parsed:  # a syntax error should not hide what it imports
-            modules = re.findall(r"(?m)^(?:import|from) +([\w.]+)", source.decode("latin-1"))
-            tree.body = [ast.Import([ast.alias(module[:200])]) for module in modules]
+            lines = islice(re.finditer(rb"(?m)^(?:import|from) +([\w.]{1,200})", source), 1000)
+            tree.body = [ast.Import([ast.alias(line[1].decode())]) for line in lines]
         self.may_be_bot = not self.is_parsed or may_define_bot(tree)
         self.has_bid = self.may_be_bot and bool(_DEFINES_BID.search(source.replace(b"\0", b"")))
         """Whether it defines a `bid` anywhere, even as a method or inside a function."""
@@ -44,14 +44,11 @@ class PythonFile:
         )
         bases = [base for node in tree.body for base in getattr(node, "bases", ())]
         self._names_in_bases = {_name_of(node) for base in bases for node in ast.walk(base)}
-        nodes = list(walk_imported(tree))
-        self.imports = list(_imports(nodes, name, files))
+        self.imports = list(_imports(walk_imported(tree), name, files))
         self.imported = {file for each in self.imports for file in each.files} - {name}
-        self.used = self.imported.union(_files_named(nodes, name, files))
-        """The files that it imports or names as text, when it is loaded as a bot."""
-        self.used_as_script = set(_files_named(ast.walk(tree), name, files)).union(
-            *(each.files for each in _imports(ast.walk(tree), name, files))
-        )
+        self.imported_by_script = {
+            f for e in _imports(ast.walk(tree), name, files) for f in e.files
+        }
 
     def subclasses_a_bot(self, bot_files: set[str]) -> bool:
         imports = (e for e in self.imports if e.is_from_gops or not bot_files.isdisjoint(e.files))
@@ -83,17 +80,6 @@ def _imports(nodes: Iterable[ast.AST], importer: str, files: Collection[str]) ->
                 library = "" if getattr(node, "level", 0) else module.partition(".")[0]
                 own = [] if library in _LIBRARIES else _module_files(module, importer, files)
                 yield Import(alias.asname or alias.name.partition(".")[0], library == "gops", own)
-
-
-def _files_named(nodes: Iterable[ast.AST], importer: str, files: Collection[str]) -> Iterator[str]:
-    """Find the files in `"helper.py"` and in `import_module("helper")`."""
-    for node in nodes:
-        match node:
-            case ast.Constant(value=str(text)) if re.fullmatch(r"[\w./]{1,200}\.py", text):
-                yield from _module_files(text[:-3].replace("/", "."), importer, files)
-            case ast.Call(func=function, args=[ast.Constant(value=str(text)), *_]):
-                if _name_of(function) in ("import_module", "__import__"):
-                    yield from _module_files(text[:200], importer, files)
 
 
 def _module_files(module: str, importer: str, files: Collection[str]) -> list[str]:

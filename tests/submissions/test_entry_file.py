@@ -1,7 +1,10 @@
 """Which file of a hand-in is entered, and which other bots are reported."""
 
+import ast
+
 import pytest
 
+from gops.submissions.entry_file import STARTER
 from tests.submissions.exports import CLASS, HELPER, HIGH, LOW, NOTEBOOK
 from tests.submissions.reading import entrants, problem_of
 
@@ -62,7 +65,6 @@ def test_the_bot_is_found_by_reading(workdir, files, entry):
         ({"bot.yaml": "bot: real.py", "real.py": HIGH}, ["bot.py"]),
         ({"bot.py": "if __name__ == '__main__':\n  import a\n" + LOW, "a.py": HIGH}, ["a.py"]),
         ({"bot.py": "import a\n" + LOW, "a.py": "import b", "b.py": HIGH}, []),
-        ({"bot.py": "import_module('a')\n" + LOW, "a.py": HIGH}, []),
         ({"copy.py": LOW, "copy.zip": {"bot.py": LOW}, "helper.py": HELPER, "a.zip": "data"}, []),
         ({"tests/test_bot.py": "from bot import bid as mine\n" + HIGH}, []),
         ({"train.py": "play_game(['bot.py', bid])\n" + HIGH}, []),
@@ -73,3 +75,56 @@ def test_the_bot_is_found_by_reading(workdir, files, entry):
 def test_a_second_bot_is_reported_unless_the_entered_one_uses_it(workdir, others, unused):
     (bot,) = entrants(workdir, {"one.zip": {"bot.py": LOW} | others}).values()
     assert (problem_of(bot), list(bot.hand_in.unused_bots)) == ("", unused)
+
+
+@pytest.mark.parametrize(
+    ("files", "entry"),
+    [
+        ({"_base.py": CLASS, "player.py": "globals()['bid'] = min"}, "player.py"),
+        ({"_base.py": CLASS, "test.py": LOW}, "test.py"),
+        ({"_base.py": CLASS, "notes.py": HELPER}, ""),
+        ({"_base.py": CLASS}, ""),
+        ({"pack/__init__.py": LOW}, ""),
+        ({"_broken.py": "def bid("}, ""),
+    ],
+)
+def test_a_file_that_starts_with_an_underscore_is_never_chosen(workdir, files, entry):
+    (bot,) = entrants(workdir, {"one.zip": files}).values()
+    assert bot.hand_in.entry == entry
+    assert ("does not start with _" in problem_of(bot)) == (not entry)
+
+
+@pytest.mark.parametrize("starter", [STARTER, "\ufeff" + STARTER.replace("\n", "\r\n").strip()])
+@pytest.mark.parametrize(
+    ("name", "others", "entry"),
+    [
+        ("bot.py", {"real.py": HIGH}, "real.py"),
+        ("bot.py", {"work/bot.py": CLASS}, "work/bot.py"),
+        ("bot.py", {"real.py": "def bid(view)"}, "real.py"),
+        ("bot.py", {"real.zip": {"bot.py": HIGH}}, "real/bot.py"),
+        ("my_bot.py", {"real.py": HIGH}, "real.py"),
+        ("bot.py", {}, "bot.py"),
+        ("bot.py", {"b.py": HELPER, "test_bot.py": "import bot\n" + HIGH, "a.zip": "damaged"}, "bot.py"),
+    ],
+)
+def test_the_unchanged_starter_gives_way_to_a_real_bot(workdir, starter, name, others, entry):
+    (bot,) = entrants(workdir, {"one.zip": {name: starter.encode()} | others}).values()
+    assert (bot.hand_in.entry, bot.hand_in.unused_bots) == (entry, ())
+
+
+def test_a_changed_starter_is_a_real_bot(workdir):
+    files = {"bot.py": STARTER.replace("= 1", "= 2"), "old.py": LOW}
+    (bot,) = entrants(workdir, {"one.zip": files}).values()
+    assert (bot.hand_in.entry, bot.hand_in.unused_bots) == ("bot.py", ("old.py",))
+
+
+@pytest.mark.parametrize("big", ["mine.py", "table.py"])
+def test_a_huge_file_is_never_parsed_to_choose_the_bot(workdir, monkeypatch, big):
+    files = {"mine.py": "import table\n" + LOW, "table.py": ""}
+    files[big] += "TABLE = [\n" + "    (1, 2, 3),\n" * 80_000 + "]\n"
+    sizes, parse = [], ast.parse
+    with monkeypatch.context() as patch:
+        patch.setattr(ast, "parse", lambda s, *a, **k: sizes.append(len(s)) or parse(s, *a, **k))
+        (bot,) = entrants(workdir, {"one.zip": files}).values()
+    assert (bot.hand_in.entry, bot.hand_in.unused_bots) == ("mine.py", ())
+    assert max(sizes) < 100
