@@ -104,7 +104,11 @@ def test_a_file_that_starts_with_an_underscore_is_never_chosen(workdir, files, e
         ("bot.py", {"real.zip": {"bot.py": HIGH}}, "real/bot.py"),
         ("my_bot.py", {"real.py": HIGH}, "real.py"),
         ("bot.py", {}, "bot.py"),
-        ("bot.py", {"b.py": HELPER, "test_bot.py": "import bot\n" + HIGH, "a.zip": "damaged"}, "bot.py"),
+        (
+            "bot.py",
+            {"b.py": HELPER, "test_bot.py": "import bot\n" + HIGH, "a.zip": "damaged"},
+            "bot.py",
+        ),
     ],
 )
 def test_the_unchanged_starter_gives_way_to_a_real_bot(workdir, starter, name, others, entry):
