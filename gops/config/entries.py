@@ -83,9 +83,8 @@ def _item(reader: Reader, node: Node, for_tournament: bool) -> list[Entry]:
     keys = validated(EntryKeys, nodes, reader)
     players = _players(reader, node, nodes, keys, for_tournament)
     if "files" in nodes:
-        patterns = tuple(name.replace("\\", "/") for name in keys.files)
         if own := [player for player in players if isinstance(player, FolderBot)]:
-            players = [replace(bot, file_patterns=patterns) for bot in own]
+            players = [replace(bot, file_patterns=keys.files) for bot in own]
         elif players:
             reader.add_problem(nodes["files"], "`files` goes only with a bot's file or a `command`")
     if keys.copies and keys.copies > 1:

@@ -54,7 +54,6 @@ def _settings(
         name=keys.name or (reader.path.stem if reader.path else "Tournament"),
         setup=Setup(Rules(**given(rules)), (keys.target or DEFAULT_TARGET) if is_match else None),
         deals=(keys.matches or DEFAULT_MATCHES) if is_match else (keys.games or DEFAULT_GAMES),
-        seeding=keys.seeding.replace("\\", "/"),
         limits=Limits(**given(limits)),
         stated_limits=UNLIMITED._replace(**given(limits)),
         sandbox=Sandbox() if keys.sandbox else None,

@@ -53,6 +53,12 @@ def _seconds(node: Node) -> Decimal | None:
     return parse_number(_text(node))
 
 
+def _path(text: str) -> str:
+    if re.search(r"[\0-\x1f]", text):  # as "data\new.txt" is, in double quotes
+        raise ValueError("; write paths with / or in single quotes")
+    return text.replace("\\", "/")
+
+
 def _encoding(name: str) -> str:
     """A zip can use only an encoding that leaves ASCII as it is."""
     with suppress(LookupError, ValueError):
@@ -71,6 +77,7 @@ def _one_of(choices: Any) -> Any:
 
 Text = Annotated[str, Field(min_length=1, description="text"), BeforeValidator(_text)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_items), Field(description="text")]
+PathText = Annotated[Text, AfterValidator(_path)]
 Whole = Annotated[int, BeforeValidator(_whole)]
 Seconds = Annotated[float, BeforeValidator(_seconds)]
 Switch = Annotated[bool, BeforeValidator(_word), Field(description="true or false")]
@@ -89,7 +96,7 @@ class FileKeys(BaseModel):
     target: Whole = _range(1, MAX_TARGET)
     seats: Whole = _range(MIN_SEATS, MAX_SEATS)
     pairing: Annotated[PairingName, BeforeValidator(_word)] = _one_of(PairingName)
-    seeding: Text = ""
+    seeding: PathText = Field("", description="a path")
     top: Whole = _range(MIN_SEATS, MAX_TABLES)
     max_tables: Whole = _range(1, MAX_TABLES)
     rules: Any = None
@@ -121,7 +128,7 @@ class BotKeys(BaseModel):
 
 class EntryKeys(BotKeys):
     copies: Whole = _range(1, MAX_ENTRANTS)
-    files: Texts = ()
+    files: Annotated[tuple[PathText, ...], BeforeValidator(_items)] = Field((), description="paths")
 
 
 class ExportKeys(BaseModel):

@@ -303,7 +303,7 @@ def test_every_bad_value_is_listed_with_its_own_line(workdir):
         "t.yaml:2: `isolate` must be true or false, not 'maybe'",
         "t.yaml:3: `ties` must be carry or discard, not 'keep'",
         "t.yaml:4: `memory_mb` must be a whole number from 50 to 16,777,216, not '1'",
-        "t.yaml:9: `files` must be text, not a mapping",
+        "t.yaml:9: `files` must be paths, not a mapping",
         "t.yaml:10: `copies` must be a whole number from 1 to 1,000, not 'x'",
     ]
 
@@ -314,3 +314,8 @@ def test_a_game_with_params_loads_neither_the_schema_nor_ftfy(workdir):
     assert "gops.config.values" in imports
     assert "gops.config.schema" not in imports
     assert "ftfy" not in imports
+
+
+def test_a_backslash_that_yaml_took_for_an_escape_is_refused(workdir):
+    (problem,) = read(workdir, 'bots: [random, {bot: new, files: "data\\table.csv"}]')[1]
+    assert problem.endswith("write paths with / or in single quotes")
