@@ -13,7 +13,7 @@ from gops.records.reader import Record
 from gops.stats.people import Person
 from gops.stats.season import Season, compute_season
 from gops.stats.standings import Standings, compute_standings
-from gops.tournament.record_sample import sample_record
+from gops.tournament.game_sample import sample_record
 from gops.tournament.recorded import RecordedRun, Recount, open_run, recount
 from gops.tournament.roster import Roster, anonymous_run
 from gops.tournament.schedule import Schedule
@@ -112,7 +112,7 @@ class StoredResults:
         return instead if self._roster.hints_at(text, set(self._aliases)) else text
 
     def _title(self, run: RecordedRun) -> str:
-        return self._public(run.record.header["name"], "Tournament")
+        return self._public(run.header.name, "Tournament")
 
     def _round_names(self) -> list[str]:
         paths = [run.record.path for run in self._roster.runs]
@@ -125,7 +125,7 @@ class StoredResults:
     def _standings(
         self, run: RecordedRun, count: Recount, removed: Collection[str], folder: Path
     ) -> Standings:
-        (schedule, scoreboard, complete, first_faults), names = count, run.names
+        (schedule, scoreboard, complete, first_faults), names = count, run.header.names
         tables_before = {
             (each.bot, each.kind): each.lineup for each in scoreboard.fault_summaries()
         }
@@ -146,14 +146,14 @@ class StoredResults:
             scoreboard,
             names,
             commands,
-            {name: reason for name, reason in run.skipped.items() if name not in removed},
+            {name: reason for name, reason in run.header.skipped.items() if name not in removed},
             schedule.settings.name,
             schedule.seed,
             complete,
             schedule.pairing.bracket(scoreboard),
         )
-        standings.identify(run.ids)
-        standings.notices = [each for each in run.notices if not {*each.bots} & {*removed}]
+        standings.identify(run.header.ids)
+        standings.notices = [each for each in run.header.notices if not {*each.bots} & {*removed}]
         if self._anonymous:  # these are in the order of the class list
             standings.faults.sort(key=lambda each: each.bot)
             standings.disqualified.sort(key=lambda each: each.bot)

@@ -24,8 +24,8 @@ from gops.records.folder import ResultsFolder
 from gops.records.format import TOURNAMENT_RECORD
 from gops.records.reader import Record
 from gops.stats.standings import Standings, compute_standings
+from gops.tournament.game_sample import sample_record
 from gops.tournament.pipeline import TournamentRun, play_tournament
-from gops.tournament.record_sample import sample_record
 from gops.tournament.reporter import Reporter
 from gops.tournament.seeding import seeded
 

@@ -30,8 +30,6 @@ from gops.display.text import Style, fitted, listed, printable
 from gops.errors import InputError
 from gops.game.contest import Result, Setup
 from gops.home import tables_folder
-from gops.records.completeness import require_complete
-from gops.records.disqualification import find_disqualifications
 from gops.records.format import public_json
 from gops.records.reader import Record
 from gops.records.saves import read_plan, saves_newest_first
@@ -146,8 +144,15 @@ def command(
     selection = Selection(record, ContestFilter(bot, against, lost, contest), print_stderr)
     coach = Coach(tables_folder(), print_stderr)
     reviewer = _Reviewer(coach, goal.value, record.setup) if review else None
+    disqualified, damage = listing.Disqualifications(), None
+    shows_many = not contest and (format is Format.csv or (review and bot))
+    if record.is_tournament and (as_list or shows_many):
+        try:
+            disqualified = _disqualifications(record)
+        except InputError as error:  # what is left of the record is shown first
+            damage = None if contest else error
     if as_list:
-        _list_contests(selection, record, format)
+        _list_contests(selection, disqualified, format)
     elif format is Format.csv:
         _write_csv(listing.bids_csv(selection, reviewer.verdicts if reviewer else None))
     elif reviewer and bot and not contest:
@@ -165,12 +170,26 @@ def command(
             _show_contest(result, record.setup, reviewer, pace, format)
     if selection.damaged:
         raise typer.Exit(InputError.exit_status)
-    if not contest and (as_list or format is Format.csv or (review and bot)):
-        require_complete(record)
+    if damage:
+        raise damage
 
 
-def _list_contests(selection: Selection, record: Record, format: Format) -> None:
-    disqualified = find_disqualifications(record)
+def _disqualifications(record: Record) -> listing.Disqualifications:
+    """Raise if a contest is missing or repeated."""
+    from gops.tournament.recorded import open_run, recount  # a saved game needs none of it
+
+    run = open_run(record.path, print_stderr)
+    board, names = recount(run, check_bids=False).scoreboard, run.header.names
+    tables = (lineup for lineup in board.tables if not board.is_counted(lineup))
+    return listing.Disqualifications(
+        [names[bot] for bot in board.disqualified_at],
+        {frozenset(names[bot] for bot in lineup) for lineup in tables},
+    )
+
+
+def _list_contests(
+    selection: Selection, disqualified: listing.Disqualifications, format: Format
+) -> None:
     if format is Format.csv:
         _write_csv(listing.list_csv(selection, disqualified))
     else:

@@ -143,6 +143,8 @@ class _Organiser(WarningReporter):
     def warn(self, text: str) -> None:
         print_stderr(text)
 
+    note = warn
+
     @contextmanager
     def playing(self, contests: int, done: int) -> Iterator[None]:
         with ctrl_c.deferred(), progress_bar("Playing", contests, done) as self._advance:

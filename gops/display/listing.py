@@ -3,13 +3,13 @@
 import csv
 import io
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from gops.coach.advice import Verdict
 from gops.display.text import csv_text, listed, printable, shortened, table
 from gops.game.contest import Result
-from gops.records.disqualification import Disqualifications
 from gops.records.selection import NumberedResult
 
 _BID_COLUMNS = (
@@ -19,20 +19,29 @@ _BID_COLUMNS = (
 _ROWS_PER_TABLE = 500
 
 
+class Disqualifications(NamedTuple):
+    bots: Sequence[str] = ()
+    tables: Container[frozenset[str]] = ()
+    """The players of each table that does not count."""
+
+    def is_counted(self, players: Iterable[str]) -> bool:
+        return frozenset(players) not in self.tables
+
+
 def list_text(contests: Iterable[NumberedResult], disqualified: Disqualifications) -> Iterator[str]:
     def note(result: Result) -> list[str]:
         text = "" if disqualified.is_counted(result.players) else "not counted"
-        return [text] if disqualified.tables else []
+        return [text] if disqualified.bots else []
 
-    headers = ["Contest", "Points", "Won by", *(["Note"] if disqualified.tables else [])]
+    headers = ["Contest", "Points", "Won by", *(["Note"] if disqualified.bots else [])]
     rows, gap = ([str(number), *_outcome(each), *note(each)] for number, each in contests), ""
     while page := list(islice(rows, _ROWS_PER_TABLE)):
         yield f"{gap}{table(page, headers, 'rl')}\n"
         gap = "\n"
     if not gap:
         yield "No contest fits these options.\n"
-    elif disqualified.tables:
-        yield f"\nDisqualified: {printable(listed(list(disqualified.tables)))}.\n"
+    elif disqualified.bots:
+        yield f"\nDisqualified: {printable(listed(disqualified.bots))}.\n"
 
 
 def _outcome(result: Result) -> list[str]:
@@ -47,7 +56,7 @@ def _outcome(result: Result) -> list[str]:
 
 def _counted_column(result: Result, disqualified: Disqualifications) -> dict[str, bool]:
     """The column exists only for a record in which some contests do not count."""
-    return {"counted": disqualified.is_counted(result.players)} if disqualified.tables else {}
+    return {"counted": disqualified.is_counted(result.players)} if disqualified.bots else {}
 
 
 def list_json(contests: Iterable[NumberedResult], disqualified: Disqualifications) -> Iterator[str]:
@@ -63,7 +72,7 @@ def list_json(contests: Iterable[NumberedResult], disqualified: Disqualification
 
 def list_csv(contests: Iterable[NumberedResult], disqualified: Disqualifications) -> Iterator[str]:
     columns = ["contest", "player", "seat", "total", "winner"]
-    yield _csv_lines([[*columns, "counted"] if disqualified.tables else columns])
+    yield _csv_lines([[*columns, "counted"] if disqualified.bots else columns])
     for number, result in contests:
         counted = list(map(int, _counted_column(result, disqualified).values()))
         yield _csv_lines(

@@ -10,8 +10,7 @@ from gops.display.text import html_text
 from gops.display.viewer import bot_numbers, viewer_data
 from gops.game.rules import Card
 from gops.stats.standings import Row, Standings, Tie
-from gops.tournament.game_sample import MAX_BOTS_IN_GRID
-from gops.tournament.record_sample import RecordSample
+from gops.tournament.game_sample import MAX_BOTS_IN_GRID, RecordSample
 from gops.tournament.schedule import Schedule
 
 _DENSE_HEAT_MAP_ABOVE = 24

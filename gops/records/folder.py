@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -54,16 +55,11 @@ class ResultsFolder:
                 temp_file.unlink()
         if not existing:
             return None
-        try:
-            return Record(self.record_path)
-        except InputError:
-            with self.record_path.open("rb") as file:
-                first_line = file.readline(1 << 26)
-            if first_line.endswith(b"\n") or not _HEADER_START.startswith(
-                first_line[: len(_HEADER_START)]
-            ):
-                raise
+        with self.record_path.open("rb") as file:
+            first = file.readline()
+        if not first.endswith(b"\n") and _HEADER_START.startswith(first[: len(_HEADER_START)]):
             return None  # the file ends inside its header, so it holds no contest
+        return Record(self.record_path)
 
     @contextmanager
     def writing(self, name: str = TOURNAMENT_RECORD) -> Iterator[None]:
@@ -73,18 +69,22 @@ class ResultsFolder:
         except OSError as error:
             raise WriteError(f"cannot write {self.path / name}: {error.strerror}.") from None
 
-    def append(self, lines: bytes) -> None:
+    def new_record(self, header: dict[str, Any]) -> Record:
+        with self.writing():
+            write_atomically(self.record_path, json_line(header))
+        return Record(self.record_path)
+
+    def write_lines(self, lines: bytes, at: int) -> None:
+        """Replace the record from this byte on. Any results are deleted, as they no longer fit."""
         with self.writing(), self.record_path.open("ab") as file:
+            for name in RESULTS:
+                (self.path / name).unlink(missing_ok=True)
+            file.truncate(at)
             file.write(lines)
 
     def write_result(self, name: str, text: str) -> None:
         with self.writing(name):
             write_atomically(self.path / name, text.encode(errors="backslashreplace"))
-
-    def remove_results(self) -> None:
-        """Delete the result files, which would not match the record if this run stopped early."""
-        for name in RESULTS:
-            (self.path / name).unlink(missing_ok=True)
 
     def close(self) -> None:
         self._lock.release()

@@ -5,18 +5,14 @@ A record is JSON Lines: a header with the format's version and the setup, then o
 
 import json
 import os
-import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from gops.game.contest import Result, Setup
 from gops.game.rules import Game
 
-FORMAT_VERSIONS = {"contest": 1, "tournament": 2}
-"""By kind. `tournament/schedule.py` has what differs between a tournament's versions."""
-LINE_START = re.compile(rb'\{"seed":(\d+),"players":(.+?),"totals":\[(\d+(?:,\d+)+)\]')
-"""Matches the seed, players and totals at the start of a `contest_line`, much faster than JSON."""
+FORMAT_VERSIONS = {"contest": 1, "tournament": 3}
 TOURNAMENT_RECORD = "games.jsonl"
 
 _PAIRS = "<pairs>"
@@ -80,17 +76,12 @@ def decode_params(value: Any) -> Any:
     return list(map(decode_params, value)) if isinstance(value, list) else value
 
 
-def temp_path_for(path: Path) -> Path:
-    """Return a fixed name, so that the next write replaces a file left by a killed process."""
-    return path.with_name(f".{path.name}.part")
-
-
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes | Iterable[bytes]) -> None:
     """Replace a file so that a crash leaves either the old contents or the new."""
-    temp_path = temp_path_for(path)
+    temp_path = path.with_name(f".{path.name}.part")  # the next write replaces any that is left
     try:
         with temp_path.open("wb") as file:
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(file.fileno())
         temp_path.replace(path)

@@ -1,22 +1,69 @@
-"""Reads records. Each line is validated by replaying its bids through the rules. No bot is run."""
+"""Reads records. A contest is checked by replaying its bids through the rules. No bot is run."""
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from operator import add
 from pathlib import Path
-from typing import Any, get_args
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import astuple
 
 from gops.errors import InputError
 from gops.game.contest import Result, Setup
 from gops.game.faults import Fault, Kind
 from gops.game.rules import MIN_SEATS, Game, MatchScore, Rules
 from gops.game.seeds import MAX_SEED, derive_seeds
-from gops.records.format import FORMAT_VERSIONS, TOURNAMENT_RECORD, contest_line
+from gops.records.format import FORMAT_VERSIONS, TOURNAMENT_RECORD
 
-PARSE_ERRORS = (ValueError, TypeError, LookupError, AttributeError, RecursionError, ArithmeticError)
+PARSE_ERRORS = (
+    *(ValueError, TypeError, LookupError, AttributeError, RecursionError, ArithmeticError),
+    msgspec.DecodeError,
+)
 """The exceptions that reading values out of damaged JSON can raise."""
-REPAIR_ADVICE = "to repair it, run the tournament again with --resume"
+_PIECE = 1 << 20
+
+
+class StoredFault(Struct):
+    bot: str
+    kind: Kind
+    message: str
+    game: int
+    turn: int
+
+
+class StoredGame(Struct):
+    prizes: tuple[int, ...]
+    bids: tuple[tuple[int, ...], ...]
+    scores: tuple[int, ...]
+
+
+class Contest(Struct):
+    """A line of a record, as `contest_line` writes it."""
+
+    seed: Annotated[int, Meta(ge=0, le=MAX_SEED)]
+    players: tuple[str, ...]
+    totals: tuple[int, ...]
+    winners: tuple[str, ...]
+    faults: list[StoredFault]
+    games: list[StoredGame]
+    complete: bool
+
+    def __post_init__(self) -> None:
+        if not len(self.totals) == len(self.players) == len({*self.players}):
+            raise ValueError
+        if self.faults and any(fault.bot not in self.players for fault in self.faults):
+            raise ValueError
+
+    @property
+    def forfeits(self) -> tuple[Fault, ...]:
+        return tuple(Fault(*astuple(fault)) for fault in self.faults)
+
+
+_DECODER = msgspec.json.Decoder(Contest)
 
 
 class DamagedContestError(InputError):
@@ -37,9 +84,8 @@ class Record:
         self.path = path = path / TOURNAMENT_RECORD if path.is_dir() else path
         try:
             with path.open("rb") as file:
-                start = file.read(1000)
-                file.seek(0)
-                self.header: dict[str, Any] = json.loads(file.readline(1 << 26))
+                start = file.readline(1 << 28)
+            self.header: dict[str, Any] = json.loads(start)
             kind, version = self.header["kind"], self.header["version"]
             if self.header["format"] != "gops" or kind not in ("contest", "tournament"):
                 raise ValueError
@@ -63,6 +109,9 @@ class Record:
                 "upgrade gops"
             )
         self.is_tournament: bool = kind == "tournament"
+        self.header_size, self.advice = len(start), "restore the file from a copy"
+        if self.is_tournament and version == FORMAT_VERSIONS[kind]:
+            self.advice = "to repair it, run the tournament again with --resume"
         try:
             self.setup = _parse_setup(self.header)
         except PARSE_ERRORS:
@@ -92,21 +141,36 @@ class Record:
             raise InputError(f"{self.path} has no contest {number}; it holds {count:,}")
         return self.parse(number, line)
 
-    def parse(self, number: int, line: bytes) -> Result:
+    def decode(self, number: int, line: bytes) -> Contest:
+        """Check only the form of a line, which is many times faster than `parse`."""
         try:
-            stored = json.loads(line)
-            result = _replay(stored, self.setup)
-            expected = contest_line(result)
-            if expected != line and any(stored[k] != v for k, v in json.loads(expected).items()):
-                raise ValueError
-            if self.is_tournament and not result.complete:
-                raise ValueError
+            if (
+                b"\\ud" in line
+            ):  # a name or message may hold a lone surrogate, which msgspec refuses
+                return msgspec.convert(json.loads(line), Contest)
+            return _DECODER.decode(line)
         except PARSE_ERRORS:
-            advice = REPAIR_ADVICE if self.is_tournament else "restore the file from a copy"
-            raise DamagedContestError(
-                f"{self.path}:{number + 1}: this contest is damaged; {advice}"
-            ) from None
-        return result
+            raise self.damaged(number) from None
+
+    def parse(self, number: int, line: bytes) -> Result:
+        return self.replay(number, self.decode(number, line))
+
+    def replay(self, number: int, stored: Contest) -> Result:
+        """Check a contest against the rules."""
+        with suppress(*PARSE_ERRORS):
+            if stored.complete or not self.is_tournament:
+                return _replay(stored, self.setup)
+        raise self.damaged(number)
+
+    def damaged(self, number: int, problem: str = "this contest is damaged") -> DamagedContestError:
+        return DamagedContestError(f"{self.path}:{number + 1}: {problem}; {self.advice}")
+
+    def read(self, *spans: range) -> Iterator[bytes]:
+        """Yield these bytes of the file, in pieces."""
+        with self.path.open("rb") as file:
+            for span in spans:
+                file.seek(span.start)
+                yield from (file.read(min(span.stop - at, _PIECE)) for at in span[::_PIECE])
 
 
 def _parse_setup(header: dict[str, Any]) -> Setup:
@@ -116,31 +180,31 @@ def _parse_setup(header: dict[str, Any]) -> Setup:
     return setup
 
 
-def _replay(stored: dict[str, Any], setup: Setup) -> Result:
-    """Rebuild a contest from its seed, players, bids and faults, or raise if it is illegal."""
-    seed, names = stored["seed"], tuple(map(str, stored["players"]))
-    if type(seed) is not int or not 0 <= seed <= MAX_SEED or len(set(names)) < len(names):
-        raise ValueError
+def _replay(stored: Contest, setup: Setup) -> Result:
+    """Rebuild a contest from its seed, bids and faults. Raise if it is illegal, or misreported."""
+    seed, names = stored.seed, stored.players
     start, deck_seed = setup.start(len(names)), derive_seeds(seed)[0]
     match = MatchScore(len(names), setup.target) if setup.target else None
     games: list[Game] = []
     totals, state, complete = start.scores, start, False
-    for game in stored["games"]:
+    for game in stored.games:
         if complete or (games and not state.over):
             raise ValueError
         state, deck = start, setup.deck(deck_seed, len(games))
-        for turn, bids in enumerate(zip(*game["bids"], strict=True)):
+        for turn, bids in enumerate(zip(*game.bids, strict=True)):
             state = state.turn_up(deck[turn]).play(bids)
-        if state is start:
+        if state is start or (game.prizes, game.scores) != (tuple(deck[: turn + 1]), state.scores):
             raise ValueError
         games.append(Game(state.history, state.scores))
         totals = tuple(map(add, totals, state.scores))
         if match and state.over:
             match.add_game(state.scores)
         complete = match.over if match else state.over
-    faults = tuple(Fault(**fault) for fault in stored["faults"])
-    _check_faults(faults, names, games)
-    return Result(seed, names, totals, tuple(games), faults, complete)
+    result = Result(seed, names, totals, tuple(games), stored.forfeits, complete)
+    _check_faults(result.faults, names, games)
+    if (totals, result.winners, complete) != (stored.totals, stored.winners, stored.complete):
+        raise ValueError
+    return result
 
 
 def _check_faults(faults: tuple[Fault, ...], names: tuple[str, ...], games: list[Game]) -> None:
@@ -148,9 +212,7 @@ def _check_faults(faults: tuple[Fault, ...], names: tuple[str, ...], games: list
     order = [(fault.game, fault.turn, names.index(fault.bot)) for fault in faults]
     if order != sorted(order) or len({fault.bot for fault in faults}) < len(faults):
         raise ValueError
-    for fault, (game, turn, seat) in zip(faults, order, strict=True):
-        if fault.kind not in get_args(Kind) or not isinstance(fault.message, str):
-            raise ValueError
+    for game, turn, seat in order:
         if game < 1 or not 1 <= turn <= len(games[game - 1].plain_turns):
             raise ValueError
         for number, later in enumerate(games[game - 1 :]):

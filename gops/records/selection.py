@@ -1,16 +1,15 @@
 """Filters a record's contests by who played and who lost, reading one line at a time."""
 
 import heapq
-import json
 import unicodedata
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple, TypeAlias
 
 from gops.errors import InputError, did_you_mean
 from gops.game.contest import Result
 from gops.game.seeds import derive_seeds
-from gops.records.format import json_line
-from gops.records.reader import PARSE_ERRORS, DamagedContestError, Record, damaged_header
+from gops.records.reader import PARSE_ERRORS, Contest, DamagedContestError, Record, damaged_header
 
 NumberedResult: TypeAlias = tuple[int, Result]
 
@@ -27,10 +26,10 @@ class ContestFilter(NamedTuple):
     def names(self) -> list[str]:
         return [name for name in (self.bot, self.against) if name]
 
-    def matches(self, players: Collection[str], winners: Collection[str], complete: bool) -> bool:
-        if self.lost and (self.bot in winners or not complete):
+    def matches(self, contest: Contest | Result) -> bool:
+        if self.lost and (self.bot in contest.winners or not contest.complete):
             return False
-        return all(name in players for name in self.names)
+        return all(name in contest.players for name in self.names)
 
 
 def folded(name: str) -> str:
@@ -62,13 +61,11 @@ class Selection:
         self.damaged = 0
 
     def __iter__(self) -> Iterator[NumberedResult]:
-        if self._single_contest:
-            return self._if_matching(
-                self._single_contest, self._record.contest(self._single_contest)
-            )
-        return (
-            found for number, line in self._candidate_lines() for found in self._read(number, line)
-        )
+        if not self._single_contest:
+            for number, contest in self._matching():
+                yield from self._replayed(number, contest)
+        elif self._filter.matches(result := self._record.contest(self._single_contest)):
+            yield self._single_contest, result
 
     def first(self) -> NumberedResult:
         if not (self._single_contest or self._filter.names):
@@ -83,17 +80,14 @@ class Selection:
             return 1, [self.first()]
         count = 0
         heap: list[tuple[int, NumberedResult]] = []
-        for number, line in self._candidate_lines():
+        for number, contest in self._matching():
+            count += 1
             priority = derive_seeds(0, b"sample", number)[0]
-            is_sampled = len(heap) < size or priority > heap[0][0]
-            if not is_sampled and (matches := self._quick_match(line)) is not None:
-                count += 1 if matches else 0
-                continue
-            for found in self._read(number, line):
-                count += 1
-                heapq.heappush(heap, (priority, found))
-                if len(heap) > size:
-                    heapq.heappop(heap)
+            if len(heap) < size or priority > heap[0][0]:
+                for found in self._replayed(number, contest):
+                    heapq.heappush(heap, (priority, found))
+            if len(heap) > size:
+                heapq.heappop(heap)
         if not heap:
             raise self._no_match_error()
         return count, sorted(found for _, found in heap)
@@ -105,33 +99,20 @@ class Selection:
             words.append(f"with {' and '.join(self._filter.names)}")
         return InputError(" ".join([*words, f"that {bot} lost"] if lost else words))
 
-    def _candidate_lines(self) -> Iterator[tuple[int, bytes]]:
-        """Skip lines in gops's own layout that lack a wanted name, because parsing is slow."""
-        names = [json_line(name).strip() for name in self._filter.names]
+    def _matching(self) -> Iterator[tuple[int, Contest]]:
         for number, line in self._record.lines():
-            has_own_layout = (
-                line.startswith(b'{"seed":') and line.endswith(b"true}\n") and line.isascii()
-            )
-            if not has_own_layout or all(name in line for name in names):
-                yield number, line
+            with self._noting_damage():
+                if self._filter.matches(contest := self._record.decode(number, line)):
+                    yield number, contest
 
-    def _quick_match(self, line: bytes) -> bool | None:
-        """Return whether a line matches, without validating it, or None if that is unclear."""
-        try:
-            head = json.loads(line[: line.index(b',"faults":')] + b"}")
-            return self._filter.matches(head["players"], head["winners"], complete=True)
-        except PARSE_ERRORS:
-            return None
+    def _replayed(self, number: int, contest: Contest) -> Iterator[NumberedResult]:
+        with self._noting_damage():
+            yield number, self._record.replay(number, contest)
 
-    def _read(self, number: int, line: bytes) -> Iterator[NumberedResult]:
+    @contextmanager
+    def _noting_damage(self) -> Iterator[None]:
         try:
-            result = self._record.parse(number, line)
+            yield
         except DamagedContestError as error:
             self.damaged += 1
             self._on_damage(str(error))
-        else:
-            yield from self._if_matching(number, result)
-
-    def _if_matching(self, number: int, result: Result) -> Iterator[NumberedResult]:
-        if self._filter.matches(result.players, result.winners, result.complete):
-            yield number, result

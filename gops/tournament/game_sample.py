@@ -1,17 +1,21 @@
-"""Chooses the contests that the report shows: the first few of each outcome for each pair of bots.
+"""Samples a record for the report: how each bot bids, and some contests to watch.
 
-The number kept depends on the number of pairs, and not on the number of contests played.
+The first few contests of each outcome are kept for each pair of bots. So their number depends on
+the number of pairs, and not on the number of contests played.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, islice, product, zip_longest
+from random import Random
 from typing import NamedTuple, TypeAlias
 
 from gops.game.contest import Result, Setup
 from gops.game.faults import Fault
-from gops.game.rules import Game
+from gops.game.rules import Card, Game
+from gops.records.reader import Contest, Record
 from gops.stats.standings import Standings
+from gops.tournament.schedule import Schedule
 
 MAX_BOTS_IN_GRID = 200
 """The report's head-to-head grid shows this many bots, so only their pairs can be opened."""
@@ -23,6 +27,7 @@ _MAX_NUMBERS = 1_000_000
 _NUMBERS_IN_HEADING = 50
 """The space that a contest takes without its turns, roughly."""
 _MIN_GAMES_HELD = 30
+_GAMES_COUNTED_A_BOT, _MOST_GAMES_COUNTED = 1500, 20_000
 
 
 class SampledContest(NamedTuple):
@@ -43,6 +48,41 @@ class SampledContest(NamedTuple):
 Outcome: TypeAlias = tuple[str, str, bool, bool, bool]
 """How a contest went for two of its players: the upper, the lower, whether they were level,
 whether the upper won, and whether either forfeited. The names of level players are sorted."""
+
+
+class RecordSample(NamedTuple):
+    bid_counts: dict[str, Counter[tuple[Card, Card]]]
+    """How often each bot made each (prize, bid)."""
+    contests: list[SampledContest]
+
+
+def sample_record(record: Record, standings: Standings, schedule: Schedule) -> RecordSample:
+    """Sample the contests that count. Only those to be shown are replayed, as that is slow."""
+    games = GameSampler(standings, record.setup, schedule.settings.seats)
+    bids: dict[str, Counter[tuple[Card, Card]]] = defaultdict(Counter)
+    fewest = min((row.played for row in standings.standings if row.played), default=1)
+    share = min(_GAMES_COUNTED_A_BOT / fewest, _MOST_GAMES_COUNTED / max(standings.played, 1))
+    draw = Random(0).random
+    for number, line in record.lines():
+        contest = record.decode(number, line)
+        if not standings.have_met(contest.players):
+            continue
+        if draw() < share / schedule.games_per_contest:
+            for seat, name in enumerate(contest.players):
+                bids[name].update(_own_bids(contest, seat, record.setup.rules.cards))
+        forfeited = [fault.bot for fault in contest.faults]
+        if outcomes := games.wanted_for(contest.players, contest.totals, forfeited):
+            games.add(number, record.replay(number, contest), outcomes)
+    return RecordSample(bids, games.sample())
+
+
+def _own_bids(contest: Contest, seat: int, cards: int) -> list[tuple[Card, Card]]:
+    """Leave out what was played for a bot after it forfeited."""
+    pairs = [pair for g in contest.games for pair in zip(g.prizes, g.bids[seat], strict=True)]
+    for fault in contest.faults:
+        if fault.bot == contest.players[seat]:
+            del pairs[(fault.game - 1) * cards + fault.turn - 1 :]
+    return pairs
 
 
 class GameSampler:

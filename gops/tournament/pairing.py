@@ -76,7 +76,7 @@ class Knockout(Pairing):
 
 
 def make_pairing(settings: Settings, bots: int, seed: int) -> Pairing:
-    """The order of the tables is part of the record's format, so it must not change."""
+    """A record is checked against the tables that its seed gives, so those must not change."""
     seats, deals = settings.seats, range(settings.deals)
     match settings.pairing:
         case "round-robin":

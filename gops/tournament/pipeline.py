@@ -1,30 +1,26 @@
-"""The steps of a tournament: load the entrants, resume any earlier record, and play the rest."""
+"""The steps of a tournament: load the entrants, keep what can be kept, and play the rest."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from gops.bots import champion
 from gops.config.settings import Settings
 from gops.game.seeds import fresh_seed
 from gops.hosting.pool import Pool
 from gops.hosting.timing import Timing
 from gops.records.folder import ResultsFolder
-from gops.records.format import FORMAT_VERSIONS, json_line, write_atomically
+from gops.records.reader import Record
 from gops.stats.scoreboard import Scoreboard
 from gops.stats.standings import Notice
 from gops.tournament.admission import admit
-from gops.tournament.batch import Batch
-from gops.tournament.checksums import (
-    Checksums,
-    data_checksums,
-    record_digest,
-    unchanged_since,
-    write_checksums,
-)
-from gops.tournament.header import champion_version, entrant_details, header_for
+from gops.tournament.batch import Batch, BatchResult
+from gops.tournament.header import header_for
 from gops.tournament.reporter import Reporter
-from gops.tournament.resuming import resume
-from gops.tournament.reuse import ReusingPool, open_earlier_record
+from gops.tournament.reuse import (
+    KeptBatches,
+    OwnRecord,
+    batches_to_resume,
+    batches_to_reuse,
+    earlier_seed,
+)
 from gops.tournament.runner import Reproduction, Runner
 from gops.tournament.schedule import Schedule
 
@@ -46,43 +42,63 @@ def play_tournament(
     skip_broken: bool,
     reporter: Reporter,
 ) -> TournamentRun:
-    reusable = open_earlier_record(settings.reuse) if settings.reuse else None
+    resumed = folder.earlier if folder else None
+    reused = Record(settings.reuse) if settings.reuse else None
+    seeds = [settings.seed, *(earlier_seed(each) for each in (resumed, reused) if each)]
+    seed = next((each for each in seeds if each is not None), fresh_seed())
     bots, skipped, notices = admit(settings, pool, skip_broken, reporter.warn)
-    earlier = folder.earlier if folder else None
-    header = earlier.header if earlier else {}
-    seeds = [settings.seed, header.get("seed"), reusable and reusable.header.get("seed")]
-    seed = next(each for each in [*seeds, fresh_seed()] if isinstance(each, int))
-    version = header.get("version", FORMAT_VERSIONS["tournament"])
-    champions = champion_version(earlier) if earlier else champion.VERSION
-    schedule = Schedule(settings, bots, seed, bool(folder), version, champions)
-    scoreboard = schedule.new_scoreboard()
-    timings = {bot.name: Timing() for bot in bots}
+    schedule = Schedule(settings, bots, seed, keep_lines=bool(folder))
 
-    checksums = data_checksums(bots) if folder or reusable else Checksums()
-    if reusable:
-        pool = ReusingPool(pool, reusable, schedule, checksums, reporter.warn)
-    runner = Runner(pool, scoreboard, reporter.should_stop)
-    unfinished_round: Iterable[Batch] = ()
-    done = 0
-    if folder and earlier:
-        unfinished_round, done = resume(folder, schedule, runner, pool, reporter.warn)
-        checksums = unchanged_since(folder.path, checksums)
-    elif folder:
-        header = header_for(schedule) | entrant_details(schedule, skipped, notices)
-        with folder.writing():
-            write_atomically(folder.record_path, json_line(header))
+    header = header_for(schedule, skipped, notices) if folder or reused else {}
+    own = other = None
     if folder:
-        write_checksums(folder, checksums)
+        spans = batches_to_resume(resumed, schedule, header, reporter.warn) if resumed else {}
+        own = OwnRecord(folder, resumed or folder.new_record(header), spans)
+    if reused:
+        other = KeptBatches(reused, batches_to_reuse(reused, schedule, header, reporter.warn))
+    runner = Runner(pool, schedule.new_scoreboard(), reporter.should_stop)
+    timings = _play(runner, schedule, own, other, reporter)
+    reproductions, complete = list(runner.reproductions()), not runner.was_stopped
+    return TournamentRun(
+        schedule, runner.scoreboard, skipped, complete, reproductions, timings, notices
+    )
+
+
+def _play(
+    runner: Runner,
+    schedule: Schedule,
+    own: OwnRecord | None,
+    other: KeptBatches | None,
+    reporter: Reporter,
+) -> dict[str, Timing]:
+    sources = [each for each in (own, other) if each and each.spans]
+    kept_keys = {key for each in sources for key in each.spans}
+    timings, played = {bot.name: Timing() for bot in schedule.bots}, 0
+
+    def kept(batch: Batch) -> BatchResult | None:
+        return next(filter(None, (each.result(batch) for each in sources)), None)
+
+    # The bar starts at what is kept, so that copying does not distort the time that is left.
+    done = min(sum(len(deals) for _, deals in kept_keys), schedule.contests)
     with reporter.playing(schedule.contests, done):
-        for batch, result in runner.play(schedule.pairing, schedule.batches, unfinished_round):
-            if result:
-                if folder:
-                    folder.append(result.lines)
-                reporter.printed(result.printed)
-                timings |= {name: timings[name].plus(t) for name, t in result.timings.items()}
-            reporter.advance(schedule.progress(batch))
-    if folder:
-        write_checksums(folder, checksums._replace(record=record_digest(folder.path)))
-    reproductions = list(runner.reproductions())
-    complete = not runner.was_stopped
-    return TournamentRun(schedule, scoreboard, skipped, complete, reproductions, timings, notices)
+        for batch, result in runner.play(schedule.pairing, schedule.batches, kept):
+            is_kept = (batch.names, batch.deals) in kept_keys
+            reporter.advance(0 if is_kept else schedule.progress(batch))
+            if not result:
+                continue
+            if other and not (own and (batch.names, batch.deals) in own.spans):
+                other.take(batch, result)
+            if own:
+                own.add(batch, result)
+            played += 0 if is_kept else result.tally.played
+            reporter.printed(result.printed)
+            timings |= {name: timings[name].plus(t) for name, t in result.timings.items()}
+    if own and own.spans and runner.was_stopped:
+        raise KeyboardInterrupt  # partial standings would leave out batches that are in the record
+    if own:
+        own.finish()
+    if sources or other:
+        unit = "matches" if schedule.settings.setup.target else "games"
+        parts = [f"{e.contests:,} from {e.record.path.parent}" for e in sources] or ["none"]
+        reporter.note(f"Of the {unit}, kept {' and '.join(parts)}, and played {played:,}.")
+    return timings

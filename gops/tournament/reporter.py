@@ -10,6 +10,9 @@ class Reporter:
     def warn(self, text: str) -> None:
         pass
 
+    def note(self, text: str) -> None:
+        """Receive news that needs no action."""
+
     def playing(self, contests: int, done: int) -> AbstractContextManager[object]:
         """Return a context that is held while contests are played."""
         return nullcontext()

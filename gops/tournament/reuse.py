@@ -1,181 +1,177 @@
-"""`--reuse`: copies batches from an earlier record, if their bots and settings have not changed."""
+"""`--resume` and `--reuse`: keep each whole batch of unchanged bots, and play the rest.
 
-import json
+A bot may carry something from deal to deal, so a part of a batch is never kept.
+"""
+
+from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
-from dataclasses import replace
-from itertools import islice
-from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
+from gops.entrants.digests import changed_files
 from gops.errors import InputError
-from gops.game.faults import Fault
 from gops.game.seeds import deal_seeds
-from gops.hosting.jobs import Job, JobResult
-from gops.hosting.pool import Pending, Pool
-from gops.hosting.timing import Timing
-from gops.records.format import LINE_START, json_line
-from gops.records.reader import PARSE_ERRORS, Record, damaged_header
+from gops.records.folder import ResultsFolder
+from gops.records.format import FORMAT_VERSIONS, write_atomically
+from gops.records.reader import DamagedContestError, Record, damaged_header
+from gops.records.selection import ContestFilter, Selection
 from gops.stats.tally import TallyBuilder
 from gops.tournament.batch import Batch, BatchResult
-from gops.tournament.checksums import Checksums, read_checksums, record_digest, unchanged_since
-from gops.tournament.header import champion_version, describe_change, header_for
-from gops.tournament.schedule import Schedule, has_versions
+from gops.tournament.header import RUN_SETTINGS, TABLE_SETTINGS, differences, read_header
+from gops.tournament.schedule import Schedule
 
-_SETTINGS = ("seed", "rules", "target", "deals", "seats", "limits", "sandbox")
-_GAMES_CHECKED = 20
+Warn: TypeAlias = Callable[[str], None]
+Spans: TypeAlias = dict[tuple[tuple[str, ...], range], range]
+"""The bytes of a record that hold each whole batch, by the batch's players and deals."""
 
 
-def open_earlier_record(folder: Path) -> Record:
-    record = Record(folder)
-    if not (folder.is_dir() and record.is_tournament):
+def earlier_seed(record: Record) -> int:
+    """Return the seed of a record whose batches are to be kept, or raise if they cannot be."""
+    header = read_header(record)
+    if header.version < FORMAT_VERSIONS["tournament"]:
         raise InputError(
-            f"{folder} is not the results folder of a tournament; give --reuse the --out folder of "
-            "an earlier run"
+            f"{record.path} cannot be resumed or reused, because it is a version {header.version} "
+            "record, which does not list all its bots' files. Finish it with the gops that began "
+            "it, or start again in a new folder. `gops standings` and `gops replay` still read it."
         )
-    return record
+    return header.seed
 
 
-class ReusingPool:
-    """A pool that answers a batch from the earlier record if it can, and otherwise plays it."""
+class KeptBatches:
+    """The batches of a record that need not be played again."""
 
-    def __init__(
-        self,
-        pool: Pool,
-        record: Record,
-        schedule: Schedule,
-        checksums: Checksums,
-        warn: Callable[[str], None],
-    ) -> None:
-        self._pool, self._record, self._schedule = pool, record, schedule
-        self._offsets: dict[tuple[bytes, int], int] = {}
-        """Where each batch starts in the record, by its players and its first seed."""
-        self._unchanged: set[str] = set()
-        self._is_intact = False
+    def __init__(self, record: Record, spans: Spans) -> None:
+        self.record, self.spans = record, spans
+        self.contests = 0
+        """How many contests the run has taken from here."""
+
+    def result(self, batch: Batch) -> BatchResult | None:
+        if not (span := self.spans.get((batch.names, batch.deals))):
+            return None
+        builder, lines = TallyBuilder(batch.names, batch.groups), b"".join(self.record.read(span))
+        for deal, line in zip(batch.deals, lines.split(b"\n")[:-1], strict=False):
+            contest = self.record.decode(0, line)
+            builder.add(deal, contest.seed, contest.totals, contest.forfeits)
+        return BatchResult(builder.tally(), lines, {}, {}, 0.0)
+
+    def take(self, batch: Batch, result: BatchResult) -> range | None:
+        """If a batch that the run has entered came from here, count it and return its bytes."""
+        if span := self.spans.pop((batch.names, batch.deals), None):
+            self.contests += result.tally.played
+        return span
+
+
+class OwnRecord(KeptBatches):
+    """The record that a run writes. A new one is resumed from its header.
+
+    Kept batches stay where they are, and played ones go at the end, so a run that is killed loses
+    nothing. `finish` puts them in order, if a gap was filled.
+    """
+
+    def __init__(self, folder: ResultsFolder, record: Record, spans: Spans) -> None:
+        super().__init__(record, spans)
+        self._folder, self._in_order = folder, [range(record.header_size)]
+        self._end = max((span.stop for span in spans.values()), default=record.header_size)
+
+    def add(self, batch: Batch, result: BatchResult) -> None:
+        if not (span := self.take(batch, result)):
+            self._folder.write_lines(result.lines, at=self._end)
+            span = range(self._end, self._end + len(result.lines))
+            self._end = span.stop
+        if self._in_order[-1].stop == span.start:
+            span = range(self._in_order.pop().start, span.stop)
+        self._in_order.append(span)
+
+    def finish(self) -> None:
+        self._folder.write_lines(b"", at=self._end)
+        if self._in_order != [range(self._end)]:
+            with self._folder.writing():
+                write_atomically(self.record.path, self.record.read(*self._in_order))
+
+
+def batches_to_resume(record: Record, schedule: Schedule, now: dict[str, Any], warn: Warn) -> Spans:
+    """Raise unless the tournament is the one that the record began."""
+    before, after = read_header(record).names, [bot.name for bot in schedule.bots]
+    reasons = [
+        *differences(record.header, now, RUN_SETTINGS),
+        *(f"the bot '{name}' is gone" for name in before if name not in after),
+        *(f"the bot '{name}' is new" for name in after if name not in before),
+        *_changed_bots(record, schedule, now).values(),
+    ]
+    if before != after and {*before} == {*after}:
+        reasons.append("the `bots` are in another order")
+    if before != after and (seeding := schedule.settings.seeding):
+        reasons.append(f"the `seeding` comes from {seeding}, which may have changed")
+    if reasons:
+        raise InputError(
+            *(f"cannot resume {record.path.parent}: {each}" for each in reasons),
+            "Undo the change. Or replace --resume with --reuse and a new --out folder, to keep the "
+            "games of the unchanged bots. To ignore a file, leave it out of the bot's `files`.",
+        )
+    spans = _whole_batches(record, schedule, {*after}, warn)
+    if not spans and _has_only_other_deals(record, schedule):
+        raise damaged_header(record.path)  # going on would write over every contest
+    return spans
+
+
+def batches_to_reuse(record: Record, schedule: Schedule, now: dict[str, Any], warn: Warn) -> Spans:
+    if reasons := list(differences(record.header, now, TABLE_SETTINGS)):
+        warn(f"Nothing can be reused from {record.path.parent}: {'; '.join(reasons)}.")
+        return {}
+    changed = _changed_bots(record, schedule, now)
+    for change in changed.values():
+        warn(f"{change}. Its tables are played again.")
+    return _whole_batches(record, schedule, {bot.name for bot in schedule.bots} - {*changed}, warn)
+
+
+def _changed_bots(record: Record, schedule: Schedule, now: dict[str, Any]) -> dict[str, str]:
+    """Describe, by name, each bot that is in both runs and is no longer the same."""
+    before = {bot["name"]: bot for bot in record.header["bots"]}
+    in_both = [bot for bot in schedule.bots if bot.name in before]
+    files, changed = changed_files(in_both, read_header(record).files), {}
+    for bot in now["bots"]:
+        name = bot["name"]
+        found = list(differences(before.get(name, bot), bot, ("bot", "build", "params")))
+        if found := found + ([files[name]] if name in files else []):
+            changed[name] = f"'{name}' has changed: {'; '.join(found)}"
+    return changed
+
+
+def _whole_batches(record: Record, schedule: Schedule, names: set[str], warn: Warn) -> Spans:
+    """Find the batches of these bots, in any order, and check every line against the rules."""
+    cuts = {deal_seeds(schedule.seed, deals[:1])[0]: deals for deals in schedule.all_cuts()}
+    spans: Spans = {}
+    due: deque[tuple[tuple[str, ...], int]] = deque()  # the rest of the batch that is being read
+    for number, line, place in _whole_lines(record):
         try:
-            reasons = list(self._changed_settings()) or self._find_unchanged(checksums)
-        except PARSE_ERRORS:
-            raise damaged_header(record.path) from None
-        if len(self._unchanged) < schedule.settings.seats:
-            why = "; ".join(reasons[:10]) or "it holds none of these tables"
-            warn(f"Nothing can be reused from {record.path.parent}: {why}.")
-        elif reasons:
-            warn(f"Playing only the tables that are new, or where {'; '.join(reasons)}.")
+            result = record.parse(number, line)
+        except DamagedContestError:
+            warn(f"{record.path}:{number + 1}: this contest is damaged, so its batch is not kept.")
+            due.clear()
+            continue
+        players, seed = result.players, result.seed
+        if seed in cuts and names.issuperset(players):
+            deals, start, builder = cuts[seed], place.start, TallyBuilder(players, (1, 1))
+            due = deque((players, each) for each in deal_seeds(schedule.seed, deals))
+        if not due or due.popleft() != (players, seed):
+            due.clear()
+            continue
+        builder.add(0, seed, result.totals, result.faults)
+        if not due or builder.has_disqualified_bot:
+            spans.setdefault((players, deals), range(start, place.stop))
+            due.clear()
+    return spans
 
-    @property
-    def size(self) -> int:
-        return self._pool.size
 
-    def submit(self, job: Job[JobResult]) -> Pending[JobResult]:
-        if isinstance(job, Batch) and (result := self._recorded(job)):
-            copied: Future[Any] = Future()
-            copied.set_result(result)
-            return copied
-        return self._pool.submit(job)
+def _whole_lines(record: Record) -> Iterator[tuple[int, bytes, range]]:
+    """Yield each line's bytes too. A killed run normally leaves half a last line."""
+    end = record.header_size
+    for number, line in record.lines():
+        end += len(line)
+        if line.endswith(b"\n"):
+            yield number, line, range(end - len(line), end)
 
-    def close(self) -> None:
-        self._pool.close()
 
-    def _changed_settings(self) -> Iterator[str]:
-        before, now = self._record.header, header_for(self._schedule)
-        if before["version"] == 1 or not self._schedule.seeds_by_name:
-            yield (
-                "it is a version 1 record from an earlier gops, which gave bots different random "
-                "numbers"
-            )
-            return
-        for key in _SETTINGS:
-            if before.get(key) != now.get(key):
-                name = key if key != "deals" else "matches" if now["target"] else "games"
-                yield f"`{name}` {describe_change(before.get(key), now.get(key))}"
-
-    def _find_unchanged(self, checksums: Checksums) -> list[str]:
-        """Return why each bot that is in both runs must play again."""
-        folder, reasons = self._record.path.parent, {}
-        before = {bot["name"]: bot for bot in self._record.header["bots"]}
-        same_data = unchanged_since(folder, checksums).data
-        header = header_for(self._schedule)
-        is_new_champion = header.get("champion", 1) != champion_version(self._record)
-        for spec, bot in zip(self._schedule.bots, header["bots"], strict=True):
-            name, keys = bot["name"], ("bot", "params", "sources")
-            if name not in before:
-                continue
-            if any(json.dumps(bot[key]) != json.dumps(before[name][key]) for key in keys):
-                reasons[name] = f"{name} has changed"
-            elif is_new_champion and has_versions(spec):
-                reasons[name] = f"{name} plays differently in this version of gops"
-            elif name not in same_data and checksums.data[name]:
-                reasons[name] = f"the data of {name} has changed"
-            else:
-                self._unchanged.add(name)
-        self._is_intact = read_checksums(folder).record == record_digest(folder)
-        self._index_batches()
-        return [*reasons.values(), *self._check_by_playing()]
-
-    def _index_batches(self) -> None:
-        schedule, previous = self._schedule, b""
-        firsts = range(0, schedule.settings.deals, schedule.batch_size)
-        first_seeds = {deal_seeds(schedule.seed, range(deal, deal + 1))[0] for deal in firsts}
-        with self._record.path.open("rb") as file:
-            offset = len(file.readline())
-            for line in file:
-                if start := LINE_START.match(line):
-                    seed, players = int(start[1]), start[2]
-                    if players != previous or seed in first_seeds:
-                        self._offsets.setdefault((players, seed), offset)
-                    previous = players
-                offset += len(line)
-
-    def _check_by_playing(self) -> Iterator[str]:
-        """Play a few recorded games of each bot again, in case it has changed unseen.
-
-        A library or a built-in may have been upgraded, or a data file's name may be computed.
-        """
-        numbers = {bot.name: number for number, bot in enumerate(self._schedule.bots)}
-        contests = _GAMES_CHECKED // self._schedule.games_per_contest
-        deals = range(min(contests, self._schedule.settings.deals))
-        tables = [
-            tuple(json.loads(players)) for players in dict.fromkeys(p for p, _ in self._offsets)
-        ]
-        checks, unchecked = [], set(self._unchanged)
-        for is_wanted in (unchecked.issuperset, unchecked.intersection):  # the fewest tables first
-            for names in tables:
-                if self._unchanged.issuperset(names) and is_wanted(names):
-                    lineup = tuple(numbers[name] for name in names)
-                    batch = replace(self._schedule.batch(lineup, deals), keep_lines=True)
-                    if recorded := self._recorded(batch):
-                        checks.append((names, recorded.lines, self._pool.submit(batch)))
-                        unchecked.difference_update(names)
-        for names, lines, pending in checks:
-            if pending.result().lines != lines:
-                self._unchanged.difference_update(names)
-                yield f"{' or '.join(names)} no longer plays as it did"
-
-    def _recorded(self, batch: Batch) -> BatchResult | None:
-        """Return nothing unless the record holds the whole batch, undamaged."""
-        deals, players = list(batch.seeded_deals()), json_line(batch.names).strip()
-        offset = self._offsets.get((players, deals[0][1]))
-        if offset is None or not self._unchanged.issuperset(batch.names):
-            return None
-        with self._record.path.open("rb") as file:
-            file.seek(offset)
-            lines = list(islice(file, len(deals)))
-        builder, count = TallyBuilder(batch.names, batch.groups), 0
-        for (deal, seed), line in zip(deals, lines, strict=False):
-            start = LINE_START.match(line)
-            if not start or (int(start[1]), start[2]) != (seed, players) or line[-1:] != b"\n":
-                return None
-            faults: tuple[Fault, ...] = ()
-            if not (self._is_intact and b'"faults":[],"games":' in line):
-                try:
-                    faults = self._record.parse(0, line).faults
-                except InputError:
-                    return None
-            builder.add(deal, seed, tuple(map(int, start[3].split(b","))), faults)
-            count += 1
-            if builder.has_disqualified_bot:
-                break
-        if count < len(deals) and not builder.has_disqualified_bot:
-            return None
-        timings = dict.fromkeys(batch.names, Timing())
-        return BatchResult(builder.tally(), b"".join(lines[:count]), {}, timings, 0.0)
+def _has_only_other_deals(record: Record, schedule: Schedule) -> bool:
+    seeds = {result.seed for _, result in Selection(record, ContestFilter(), lambda _: None)}
+    cuts = (deal_seeds(schedule.seed, deals) for deals in schedule.all_cuts())
+    return bool(seeds) and all(map(seeds.isdisjoint, cuts))

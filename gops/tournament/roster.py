@@ -6,11 +6,11 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import count
 
-from gops.entrants.digests import HAND_IN_SOURCE
 from gops.entrants.names import member_ids, plain_name
 from gops.errors import InputError, did_you_mean
 from gops.records.anonymous import HIDDEN, AnonymousRecord
 from gops.stats.people import Person, match_people
+from gops.tournament.header import Entrant, Header
 from gops.tournament.recorded import RecordedRun
 
 _WORD = re.compile(r"[^_\W]+")
@@ -26,9 +26,9 @@ class Roster:
         """For each run, the number of each entrant by the name that they had there."""
         self._labels: list[set[str]] = []
         """Every name and id that each person has had."""
-        for run in runs:
-            entrants = [Person(name, run.ids.get(name)) for name in (*run.names, *run.skipped)]
-            self._add(entrants, warn)
+        for header in (run.header for run in runs):
+            names = [*header.names, *header.skipped]
+            self._add([Person(name, header.ids.get(name)) for name in names], warn)
         names = [person.name for person in self.people]
         for name in dict.fromkeys(name for name in names if names.count(name) > 1):
             warn(f"More than one entrant is called {name}. They are kept apart by their ids.")
@@ -67,12 +67,12 @@ class Roster:
         """
         private, built_in = set(), set()
         for run, numbers in zip(self.runs, self.numbers, strict=True):
-            private |= {numbers[name] for name in run.skipped}
-            for bot in run.record.header["bots"]:
-                if HAND_IN_SOURCE in bot["sources"]:
-                    private.add(numbers[bot["name"]])
-                elif str(bot.get("bot")).startswith("gops.bots."):
-                    built_in.add(numbers[bot["name"]])
+            private |= {numbers[name] for name in run.header.skipped}
+            for bot in run.header.bots:
+                if bot.is_hand_in:
+                    private.add(numbers[bot.name])
+                elif str(bot.bot).startswith("gops.bots."):
+                    built_in.add(numbers[bot.name])
         return private | {
             number
             for number, labels in enumerate(self._labels)
@@ -114,11 +114,10 @@ class Roster:
 
 def anonymous_run(run: RecordedRun, names: dict[str, str], title: str) -> RecordedRun:
     """Return the run under new names. It has no ids, notices, commands or messages."""
-    return RecordedRun(
-        AnonymousRecord(run.record, names, title),
-        ids={},
-        skipped=dict.fromkeys(sorted(names[name] for name in run.skipped), HIDDEN),
-        notices=[],
-        commands={},
-        published=run.published,
-    )
+    real = run.header
+    bots = [Entrant(names[name], "", {}) for name in real.names]
+    skipped = dict.fromkeys(sorted(names[name] for name in real.skipped), HIDDEN)
+    # Only what is listed here is passed on, so a new key cannot give a name away.
+    plain = (real.seed, real.deals, real.seats, real.pairing, real.max_tables)
+    header = Header(real.version, title, *plain, bots, skipped=skipped)
+    return RecordedRun(AnonymousRecord(run.record, names), header, {}, run.published)

@@ -6,11 +6,12 @@ makes a run the same on any pool.
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
 from dataclasses import replace
 from typing import NamedTuple
 
 from gops.game.faults import Kind
-from gops.hosting.pool import Pending, Pool
+from gops.hosting.pool import Pool
 from gops.stats.scoreboard import FaultSummary, Lineup, Scoreboard
 from gops.stats.tally import FaultCount, Tally
 from gops.tournament.batch import Batch, BatchResult
@@ -40,24 +41,32 @@ class Runner:
         self,
         pairing: Pairing,
         make_batches: Callable[[Round], Iterable[Batch]],
-        unfinished_round: Iterable[Batch] = (),
+        kept: Callable[[Batch], BatchResult | None] = lambda batch: None,
     ) -> Iterator[tuple[Batch, BatchResult | None]]:
         """Yield each batch once it is on the scoreboard.
 
-        A batch with a disqualified bot is not played, and has no result.
+        A batch with a disqualified bot is not played, and has no result. Nor is one played if
+        `kept` has its result.
         """
-        yield from self._play_round(iter(unfinished_round))
-        while not self.was_stopped and (round := pairing.next_round(self.scoreboard)):
-            yield from self._play_round(iter(make_batches(round)))
 
-    def _play_round(self, batches: Iterator[Batch]) -> Iterator[tuple[Batch, BatchResult | None]]:
+        def submit(batch: Batch) -> Future[BatchResult]:
+            future: Future[BatchResult] = Future()
+            if not (result := kept(batch)):
+                return self._pool.submit(batch)
+            future.set_result(result)
+            return future
+
+        while not self.was_stopped and (round := pairing.next_round(self.scoreboard)):
+            yield from self._play_round(iter(make_batches(round)), submit)
+
+    def _play_round(
+        self, batches: Iterator[Batch], submit: Callable[[Batch], Future[BatchResult]]
+    ) -> Iterator[tuple[Batch, BatchResult | None]]:
         is_counted = self.scoreboard.is_counted
-        queue: deque[tuple[Batch, Pending[BatchResult] | None]] = deque()
+        queue: deque[tuple[Batch, Future[BatchResult] | None]] = deque()
         while True:
             while len(queue) < 4 * self._pool.size + 16 and (batch := next(batches, None)):
-                queue.append(
-                    (batch, self._pool.submit(batch) if is_counted(batch.lineup) else None)
-                )
+                queue.append((batch, submit(batch) if is_counted(batch.lineup) else None))
             self.was_stopped = bool(queue) and self._should_stop()
             if self.was_stopped or not queue:
                 return
@@ -67,14 +76,14 @@ class Runner:
                     result = pending.result(timeout=0.2)
                 except TimeoutError:
                     continue
-                self.enter(batch, result.tally)
+                self._enter(batch, result.tally)
                 for queued, job in queue if result.tally.faults else ():
                     if job and not is_counted(queued.lineup):
                         job.cancel()
             queue.popleft()
             yield batch, result
 
-    def enter(self, batch: Batch, tally: Tally) -> None:
+    def _enter(self, batch: Batch, tally: Tally) -> None:
         self.scoreboard.add(batch.lineup, tally)
         for seat, kind in tally.faults:
             self._faulty_batches.setdefault((batch.lineup, seat, kind), batch)

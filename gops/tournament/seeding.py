@@ -1,13 +1,12 @@
 """`seeding` and `top`: orders the entrants by an earlier result, and keeps the first few."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 
 from gops.config.settings import Entry, Settings
 from gops.errors import InputError
-from gops.records.reader import PARSE_ERRORS
 from gops.stats.people import Person, match_people
+from gops.tournament.recorded import read_published
 
 
 def seeded(settings: Settings, warn: Callable[[str], None]) -> Settings:
@@ -47,21 +46,14 @@ def _ranked_people(folder: Path, where: str) -> list[Person]:
         raise InputError(
             f"{where} is not a results folder; give the --out folder of an earlier run"
         )
-    try:
-        stored = json.loads((folder / "standings.json").read_bytes())
-        people = [
-            Person(str(row["name"]), str(row.get("id") or "") or None)
-            for row in stored["standings"]
-        ]
-    except FileNotFoundError:
+    if not (folder / "standings.json").exists():
         raise InputError(
             f"{where} has no standings.json; if its run was stopped, finish it with --resume"
-        ) from None
-    except PARSE_ERRORS:
+        )
+    if not (stored := read_published(folder)):
         raise InputError(
-            f"{where} has a damaged standings.json; to write it again, run that tournament with "
-            "--resume"
-        ) from None
-    if not stored.get("complete", True):
+            f"{where} has a damaged standings.json; to write it again, use `gops standings --out`"
+        )
+    if not stored.complete:
         raise InputError(f"{where} is unfinished; finish it with --resume")
-    return people
+    return [Person(row.name, row.id or None) for row in stored.standings]

@@ -66,8 +66,9 @@ def standings(workdir, weeks, capsys):
 
     def run(*words, format="json"):
         capsys.readouterr()
-        with pytest.raises(SystemExit, match="0"):
+        with pytest.raises(SystemExit) as ending:
             app.run(["standings", *map(str, words), "--format", format])
+        assert not ending.value.code
         out, run.errors = capsys.readouterr()
         return json.loads(out) if format == "json" else out
 
@@ -129,8 +130,8 @@ def test_an_unfinished_knockout_has_an_open_tie(standings):
     [
         (lambda lines: [*lines[:5], *lines[6:]], ":6: a contest is missing"),
         (lambda lines: [*lines[:5], *lines[4:]], ":6: a contest is missing, repeated"),
-        (lambda lines: [*lines, lines[1]], ":92: this line comes after the tournament's last"),
-        (lambda lines: lines[:-1], "ends before the last contest"),
+        (lambda lines: [*lines, lines[1]], ":92: a contest is missing, repeated"),
+        (lambda lines: lines[:-1], "lacks contests that standings.json counts"),
         (lambda lines: [*lines[:-1], lines[-1][:50]], ":91: this contest is damaged"),
         (lambda lines: [lines[0], lines[1].replace(b'ls":[', b'ls":[1')], ":2: this contest is"),
         (lambda lines: [lines[0].replace(b'"seats":2', b'"seats":9')], ":1: the header"),

@@ -1,4 +1,4 @@
-"""A damaged line is named or played again, is never published, and costs nothing that is sound."""
+"""A damaged line is named or played again, is never published, and costs only its batch."""
 
 import json
 import shutil
@@ -10,10 +10,11 @@ from gops import read_record, run_tournament
 from gops.cli.session import Session
 from gops.entrants.references import built_in
 from gops.game.contest import Setup
-from gops.hosting.pool import LocalPool
 from gops.records import saves
+from gops.records.folder import ResultsFolder
 from gops.records.reader import Record
-from tests.conftest import ROOT, posix_only
+from gops.tournament.reporter import Reporter
+from tests.conftest import posix_only
 
 FILES = ("games.jsonl", "standings.json", "standings.csv", "report.html")
 # It draws on the system's entropy, so a contest of its that was played again would differ.
@@ -91,26 +92,39 @@ def test_resuming_names_each_and_ends_with_the_unbroken_files(workdir, whole):
     assert not list(out.glob("*.part"))
 
 
-def test_no_sound_line_is_played_again_or_lost_to_an_interruption(workdir, monkeypatch):
+@pytest.mark.parametrize("batches_played", [0, 1])
+def test_no_whole_batch_is_played_again_or_lost_to_an_interruption(
+    workdir, monkeypatch, batches_played
+):
     workdir.write("bots/b.py", UNREPEATABLE)
-    config, out = CONFIG | {"bots": ["b", "random"]}, workdir / "out"
+    config, out = CONFIG | {"games": 400, "bots": ["b", "random"]}, workdir / "out"
     run_tournament(config, jobs=1, out=out)
     before = list(read_record(out))
-    harm(out, lambda lines: (lines.pop(), lines.pop(5)))
-    damaged, usual = contents(out), LocalPool.submit
+    harm(out, lambda lines: (lines.pop(205), lines.pop(5)))
+    usual, writes = ResultsFolder.write_lines, []
 
-    def interrupted(pool, job):
-        if hasattr(job, "deals"):
+    def interrupted(folder, lines, at):
+        if len(writes) == batches_played:
             raise KeyboardInterrupt
-        return usual(pool, job)
+        writes.append(lines)
+        usual(folder, lines, at)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(LocalPool, "submit", interrupted)
+        patch.setattr(ResultsFolder, "write_lines", interrupted)
         run_tournament(config, jobs=1, out=out, resume=True)
-    assert contents(out) == damaged
     run_tournament(config, jobs=1, out=out, resume=True)
     after = list(read_record(out))
-    assert (len(after), after[:4], after[5:-1]) == (60, before[:4], before[5:-1])
+    assert [each.seed for each in after] == [each.seed for each in before]
+    assert (after[100:200], after[300:]) == (before[100:200], before[300:])
+    assert b"".join(writes) in (out / "games.jsonl").read_bytes()
+
+
+def test_a_stop_before_the_last_kept_batch_changes_nothing(workdir, whole, monkeypatch):
+    out = shutil.copytree(whole, workdir / "out")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Reporter, "should_stop", lambda self: True)
+        run_tournament(CONFIG, jobs=1, out=out, resume=True)
+    assert contents(out) == contents(whole)
 
 
 @pytest.mark.parametrize("past_header", [-1000, -30, -1, 0])
@@ -118,7 +132,7 @@ def test_a_record_that_is_cut_in_its_header_resumes(workdir, whole, past_header)
     data = (whole / "games.jsonl").read_bytes()
     workdir.write("out/games.jsonl", data[: max(data.index(b"\n") + 1 + past_header, 0)])
     workdir.write("out/.report.html.123.part", "left by a kill")
-    with pytest.warns(RuntimeWarning) if past_header < -1 else nullcontext():
+    with pytest.warns(RuntimeWarning) if past_header < 0 else nullcontext():
         run_tournament(CONFIG, jobs=1, out="out", resume=True)
     assert contents(workdir / "out") == contents(whole)
     assert not list((workdir / "out").glob("*.part"))
@@ -147,24 +161,6 @@ def test_a_file_that_is_no_record_is_never_written_over(workdir):
     with pytest.raises(ValueError, match="not a saved game"):
         run_tournament(CONFIG, out="out", resume=True)
     assert path.read_text() == "mine"
-
-
-def test_a_built_in_is_known_by_its_play_and_not_its_text(workdir):
-    shutil.copytree(ROOT / "gops", workdir / "gops", ignore=shutil.ignore_patterns("*.zip"))
-    run = ("tournament", "t.yaml", "--out", "out", "--jobs", 1, "--resume")
-    workdir.write("t.yaml", "games: 6\nbots: [pot-hunter, face-value]")
-    workdir.run(*run)
-    harm(workdir / "out", list.pop)
-    helper = workdir / "gops/bots/_cards.py"
-    source = helper.read_text()
-    helper.write_text(source.replace("return bisect_left(", "return 1 + bisect_left("))
-    errors = workdir.run(*run, status=2).stderr
-    assert "the play of 'pot-hunter' has changed" in errors
-    assert "face-value" not in errors
-    helper.write_text(source)
-    with (workdir / "gops/bots/pot_hunter.py").open("a") as file:
-        file.write("# A comment.\n")
-    workdir.run(*run)
 
 
 def test_a_game_with_forced_ties_resumes_as_it_would_have_gone_on(workdir):

@@ -1,7 +1,6 @@
 """What users stored must open for ever. The files in samples/ are never to be changed."""
 
 import json
-import os
 import shutil
 
 import pytest
@@ -18,19 +17,11 @@ from gops.records.format import (
     json_line,
     make_header,
 )
-from gops.records.reader import Record
 from gops.solver.table import Table
 from tests.conftest import TESTS, posix_only
 
-V1, V2 = TESTS / "samples" / "v1", TESTS / "samples" / "v2"
-
-
-def assert_same_results(folder, sample):
-    """The JSON has gained `notices` since version 1. Everything else is the same bytes."""
-    for file in ("games.jsonl", "standings.csv"):
-        assert (folder / file).read_bytes() == (sample / file).read_bytes()
-    now, then = (json.loads((each / "standings.json").read_text()) for each in (folder, sample))
-    assert now == then | {"notices": []}
+V1 = TESTS / "samples" / "v1"
+RECORDS = sorted(path.parent for path in TESTS.glob("samples/*/*/games.jsonl"))
 
 
 def test_a_version_1_saved_game_resumes_with_the_same_deck(workdir):
@@ -45,41 +36,26 @@ def test_a_version_1_saved_game_resumes_with_the_same_deck(workdir):
     assert (result["totals"], result["winners"]) == ([3, 12, 15], ["one-up"])
 
 
-def test_a_version_1_tournament_replays_and_resumes(workdir):
-    shutil.copytree(V1, workdir.folder, dirs_exist_ok=True)
-    record, whole = workdir / "league/games.jsonl", (V1 / "league/games.jsonl").read_bytes()
-    for number, line in enumerate(whole.splitlines(keepends=True)[1:], 1):
-        assert json_line(contest_json(Record(record).contest(number))) == line
-    os.truncate(record, len(whole) - 1500)
-    resumed = workdir.json("tournament", "league.yaml", "--out", "league", "--resume")
-    assert record.read_bytes() == whole
-    assert resumed == json.loads((V1 / "league/standings.json").read_text()) | {"notices": []}
+@pytest.mark.parametrize("folder", RECORDS, ids=lambda path: f"{path.parent.name}-{path.name}")
+def test_every_contest_of_a_sample_reads_back_to_its_line(folder):
+    lines = (folder / "games.jsonl").read_bytes().splitlines(keepends=True)[1:]
+    assert list(map(contest_line, read_record(folder))) == [x for x in lines if x[-1:] == b"\n"]
 
 
-@pytest.mark.parametrize("name", ["pairs", "fours"])
-@pytest.mark.parametrize("kept", ["-half", ""])
-def test_a_first_release_run_with_built_ins_resumes_to_the_same_games(workdir, name, kept):
-    shutil.copytree(V1, workdir.folder, dirs_exist_ok=True)
-    workdir.run("tournament", f"{name}.yaml", "--out", name + kept, "--resume")
-    assert_same_results(workdir / (name + kept), V1 / name)
+@pytest.mark.parametrize("sample", ["v1/pairs-half", "f26ed8c/pairs-unfinished", "v2/league"])
+@pytest.mark.parametrize("how", [{"out": "old", "resume": True}, {"reuse": "old"}])
+def test_an_old_record_is_neither_resumed_nor_reused_nor_changed(workdir, sample, how):
+    old = shutil.copytree(TESTS / "samples" / sample, workdir / "old")
+    before = {path: path.read_bytes() for path in old.iterdir()}
+    with pytest.raises(InputError, match=r"version [12] record.*Finish it with the gops that"):
+        run_tournament({"bots": ["random", "one-up"]}, jobs=1, **how)
+    assert {path: path.read_bytes() for path in before} == before
 
 
-@pytest.mark.parametrize("name", ["league", "final"])
-def test_a_version_2_record_gives_its_standings_and_resumes_to_the_same_bytes(workdir, name):
-    shutil.copytree(V2, workdir.folder, dirs_exist_ok=True)
-    standings = json.loads((V2 / name / "standings.json").read_text())
-    assert workdir.json("standings", name) == standings
-    record, whole = workdir / name / "games.jsonl", (V2 / name / "games.jsonl").read_bytes()
-    os.truncate(record, len(whole) * 2 // 3)
-    assert workdir.json("tournament", f"{name}.yaml", "--out", name, "--resume") == standings
-    assert record.read_bytes() == whole
-
-
-def test_version_1_checksums_let_their_record_be_reused(workdir):
-    shutil.copytree(V2, workdir.folder, dirs_exist_ok=True)
-    said = workdir.run("tournament", "league.yaml", "--reuse", "league", "--out", "again").stderr
-    assert "Nothing can be reused" not in said
-    assert (workdir / "again/games.jsonl").read_bytes() == (V2 / "league/games.jsonl").read_bytes()
+def test_text_that_is_not_valid_unicode_reads_back(workdir):
+    result = play_game(["random", "random"], seed=1)._replace(players=("a\udce9", "\U0001f0a1"))
+    lines = json_line(make_header("tournament", Setup())) + contest_line(result)
+    assert list(read_record(workdir.write("r.jsonl", lines))) == [result]
 
 
 def test_a_first_release_match_against_expert_goes_on_as_it_would_have(workdir):
@@ -90,17 +66,6 @@ def test_a_first_release_match_against_expert_goes_on_as_it_would_have(workdir):
     assert resumed["complete"]
 
 
-def test_a_first_release_run_with_expert_at_three_seats_opens_but_cannot_go_on(workdir):
-    shutil.copytree(V1, workdir.folder, dirs_exist_ok=True)
-    refused = workdir.run("tournament", "threes.yaml", "--out", "threes-half", "--resume", status=2)
-    assert "`expert` played as `crowd` when this run began" in " ".join(refused.stderr.split())
-    assert "expert" in workdir.json("replay", "threes-half", "--contest", 12)["players"]
-    workdir.run("tournament", "threes.yaml", "--out", "threes", "--resume")
-    assert_same_results(workdir / "threes", V1 / "threes")
-    half = "threes-half/games.jsonl"
-    assert (workdir / half).read_bytes() == (V1 / half).read_bytes()
-
-
 def test_a_first_release_game_against_two_experts_goes_on(workdir):
     shutil.copy(V1 / "threes-saved.jsonl", workdir.folder)
     result = workdir.json("resume", "threes-saved.jsonl", typed="2\n4\n5\n")
@@ -109,16 +74,12 @@ def test_a_first_release_game_against_two_experts_goes_on(workdir):
 
 
 @posix_only
-def test_a_save_and_a_run_with_a_program_a_hand_in_and_limits_go_on(workdir):
+def test_a_save_with_a_program_a_hand_in_and_limits_goes_on(workdir):
     shutil.copytree(V1, workdir.folder, dirs_exist_ok=True)
     saved = workdir / "program-saved.jsonl"  # a real one names its bots' folders in full
     saved.write_text(saved.read_text().replace('"folder":"', f'"folder":"{workdir.folder}/'))
     result = workdir.json("resume", saved, typed="2\n3\n")
     assert (result["complete"], result["faults"]) == (True, [])
-    whole = (V1 / "program/games.jsonl").read_bytes()
-    os.truncate(workdir / "program/games.jsonl", len(whole) - 500)
-    run_tournament("program.yaml", out="program", resume=True)
-    assert (workdir / "program/games.jsonl").read_bytes() == whole
 
 
 def test_a_version_1_table_opens():

@@ -12,7 +12,7 @@ GATED = """
 import os, time
 import _end
 def bid(view):
-    while os.path.exists("gate") and os.path.getsize("out/games.jsonl") > 20_000:
+    while os.path.exists(os.environ["GATE"]) and os.path.getsize(os.environ["RECORD"]) > 20_000:
         time.sleep(0.01)
     return view.hand[_end.END]
 """
@@ -21,7 +21,9 @@ RUN = ("tournament", "t.yaml", "--format", "json", "--out", "out")
 
 
 @pytest.fixture
-def league(workdir):
+def league(workdir, monkeypatch):
+    monkeypatch.setenv("GATE", str(workdir / "gate"))
+    monkeypatch.setenv("RECORD", str(workdir / "out/games.jsonl"))
     workdir.write("bots/gated.py", GATED)
     workdir.write("bots/_end.py", "END = 0")
     workdir.write("t.yaml", CONFIG + "limits: {bid_seconds: 600}\n")
@@ -103,11 +105,23 @@ def test_an_earlier_run_is_kept_and_resume_names_each_difference(league):
         "`bid_seconds` was 600.0 and is now 1.0",
         "'random' is gone",
         "'crowd' is new",
-        "`params` of 'one-up'",
-        "the source of 'gated' has changed: _end.py",
+        "'one-up' has changed: `params` was",
+        "'gated' has changed: _end.py",
     ]:
         assert difference in errors
     assert contents(league, "out") == before
+
+
+def test_a_changed_data_file_is_named_and_two_versions_are_never_mixed(workdir):
+    workdir.write("bots/tuned.py", "def bid(view): return view.hand[int(open('at.txt').read())]")
+    workdir.write("bots/at.txt", "0")
+    workdir.tournament("games: 200\nrules: {cards: 3}\nbots: [tuned, random]", "--out", "out")
+    record = workdir / "out/games.jsonl"
+    os.truncate(record, record.stat().st_size * 3 // 4)
+    workdir.write("bots/at.txt", "-1")
+    assert "at.txt changed" in workdir.run(*RUN, "--resume", status=2).stderr
+    workdir.write("bots/at.txt", "0")
+    assert "kept 100 from out, and played 100." in workdir.run(*RUN, "--resume").stderr
 
 
 def test_any_contest_can_be_replayed_and_every_table_has_the_same_deals(league):

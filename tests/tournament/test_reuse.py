@@ -1,35 +1,35 @@
 import json
 import warnings
-from types import SimpleNamespace
 
 import pytest
 
-from gops import run_tournament
+from gops import read_record, run_tournament
 from gops.hosting.pool import LocalPool
 from gops.tournament.batch import Batch
+from tests.records.test_damage import UNREPEATABLE
 
 FILES = ("games.jsonl", "standings.json", "standings.csv", "report.html")
 READS = "def bid(view): return view.hand[int(open({}).read()) % len(view.hand)]"
-BOTS = ["random", "one-up", "dice", "data"]
-CONFIG = {"seed": 1, "games": 120, "rules": {"cards": 4}, "bots": BOTS}
+BOTS = ["random", "one-up", "dice/dice.py", "data/data.py"]
+CONFIG = {"name": "t", "seed": 1, "games": 120, "rules": {"cards": 4}, "bots": BOTS}
 
 
 @pytest.fixture
 def week1(workdir):
-    workdir.write("bots/dice.py", "def bid(view): return view.rng.choice(view.hand)")
-    workdir.write("bots/data.py", READS.format("'at.txt'"))
-    workdir.write("bots/at.txt", "0")
+    workdir.write("dice/dice.py", "def bid(view): return view.rng.choice(view.hand)")
+    workdir.write("data/data.py", READS.format("'at.txt'"))
+    workdir.write("data/at.txt", "0")
     run_tournament(CONFIG, jobs=1, out="week1")
     return workdir
 
 
 @pytest.fixture
 def reuse(workdir, monkeypatch):
-    """Returns the tables that were played in full, and the warnings, if it matches a fresh run."""
+    """Returns the tables that were played, and the warnings, if it matches a fresh run."""
     submit, played = LocalPool.submit, set()
 
     def spy(pool, job):
-        if isinstance(job, Batch) and job.deals.stop > 20 and len(job.deals) > 1:
+        if isinstance(job, Batch) and len(job.deals) > 1:
             played.add(job.names)
         return submit(pool, job)
 
@@ -48,6 +48,7 @@ def reuse(workdir, monkeypatch):
 
 
 def tables_of(name, bots=BOTS):
+    bots = [bot.partition("/")[0] for bot in bots]
     return {
         tuple(each for each in bots if each in (name, other)) for other in bots if other != name
     }
@@ -63,9 +64,9 @@ def test_nothing_is_played_if_nothing_has_changed_and_the_seed_is_the_records(we
 )
 @pytest.mark.slow
 def test_only_the_tables_of_a_bot_whose_code_or_data_has_changed(week1, reuse, file, text, name):
-    week1.write(f"bots/{file}", text)
+    week1.write(f"{name}/{file}", text)
     played, said = reuse(CONFIG)
-    assert (played, f"{name} has changed" in said) == (tables_of(name), True)
+    assert (played, f"'{name}' has changed: " in said) == (tables_of(name), True)
 
 
 def test_a_late_entrant_plays_only_its_own_tables(week1, reuse):
@@ -73,23 +74,12 @@ def test_a_late_entrant_plays_only_its_own_tables(week1, reuse):
     assert reuse(CONFIG | {"bots": bots})[0] == tables_of("face-value", bots)
 
 
-@pytest.mark.parametrize("name", ["'here.txt'", "'he' + 're.t' + 'xt'"])
-@pytest.mark.slow
-def test_data_outside_its_folder_or_under_a_computed_name_is_not_missed(workdir, reuse, name):
-    workdir.write("bots/data.py", READS.format(name))
-    workdir.write("here.txt", "0")
-    config = CONFIG | {"bots": ["random", "one-up", "data"]}
-    run_tournament(config, jobs=1, out="week1")
-    workdir.write("here.txt", "1")
-    assert reuse(config)[0] >= tables_of("data", config["bots"])
-
-
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
         ({"seed": 2}, "`seed` was 1 and is now 2"),
         ({"games": 110}, "`games` was 120"),
-        ({"limits": {"bid_seconds": 2}}, "`limits` was"),
+        ({"limits": {"bid_seconds": 2}}, "`bid_seconds` was"),
     ],
 )
 @pytest.mark.slow
@@ -100,12 +90,6 @@ def test_it_says_why_nothing_can_be_reused(week1, reuse, change, reason):
         True,
         True,
     )
-
-
-def test_a_version_1_record_is_not_reused(week1, reuse):
-    record = week1 / "week1/games.jsonl"
-    record.write_bytes(record.read_bytes().replace(b'"version":2', b'"version":1', 1))
-    assert "version 1" in reuse(CONFIG)[1]
 
 
 def test_a_damaged_or_missing_line_is_never_copied(week1, reuse):
@@ -131,13 +115,18 @@ def test_only_a_results_folder_can_be_reused(workdir):
     assert "nowhere" in workdir.run("tournament", "t.yaml", "--reuse", "nowhere", status=2).stderr
 
 
-@pytest.mark.slow
-def test_the_tables_of_an_earlier_champion_are_played_again(workdir, reuse, monkeypatch):
-    bots = ["random", "one-up", "face-value", "expert"]
-    config = CONFIG | {"games": 24, "seats": 3, "bots": bots}
-    with monkeypatch.context() as patch:
-        patch.setattr("gops.tournament.pipeline.champion", SimpleNamespace(VERSION=1))
-        run_tournament(config, jobs=1, out="week1")
-    played, said = reuse(config)
-    assert ["expert" in table for table in played] == [True] * 3
-    assert "expert plays differently in this version" in said
+def test_the_games_of_a_bot_that_does_not_repeat_stand_and_are_counted(workdir):
+    workdir.write("bots/loose.py", UNREPEATABLE)
+    workdir.tournament("games: 20\nbots: [loose, random]", "--out", "week1")
+    workdir.write("t.yaml", "games: 20\nbots: [loose, random, one-up]")
+    said = workdir.run("tournament", "t.yaml", "--reuse", "week1", "--out", "week2").stderr
+    assert "kept 20 from week1, and played 40." in said
+    assert list(read_record("week2"))[:20] == list(read_record("week1"))
+
+
+def test_a_run_with_reuse_can_be_resumed(week1):
+    week1.write("week2/games.jsonl", (week1 / "week1/games.jsonl").read_bytes()[:30_000])
+    week1.write("t.yaml", json.dumps(CONFIG))
+    said = week1.run("tournament", "t.yaml", "--reuse", "week1", "--out", "week2", "--resume")
+    assert "kept 100 from week2 and 620 from week1, and played 0." in said.stderr
+    assert list(read_record("week2")) == list(read_record("week1"))
