@@ -1,14 +1,14 @@
 from gops import Bot, Rules, View
 from gops.bots._sampling import sample_bid
-from gops.bots.champion import VERSION, Champion
+from gops.bots.champion import Champion
 from gops.solver.margin_model import estimated_margins
 
 
 class Expert(Bot):
     """Close to perfect for points; never reads your habits."""
 
-    def __init__(self, version: int = VERSION) -> None:
-        self._champion = Champion(adapt=False, version=version)
+    def __init__(self) -> None:
+        self._champion = Champion(adapt=False)
 
     def prepare(self, rules: Rules, seats: int) -> None:
         if seats > 2:

@@ -138,12 +138,6 @@ def leagues():
             show(seats, bot, found=won[bot])
 
 
-def versions():
-    first = {"bot": "champion", "params": {"version": 1}}
-    show("champion against two of version 1", found=shares(["champion", first, first], 1000))
-    show("version 1 against two champions", found=shares([first, "champion", "champion"], 1000))
-
-
 def strangers():
     for bot in ("champion", SAFE, "counter", "crowd"):
         duels = {rival.__name__: shares([bot, rival], 40) for rival in FIELD}
@@ -191,7 +185,7 @@ def speed():
             print(f"{seats} seats, {name}: {mean:.2f} CPU ms a bid; at the least, {least:.2f}")
 
 
-PARTS = [duels, equals, solved, crowds, champions, leagues, versions, strangers, lures, speed]
+PARTS = [duels, equals, solved, crowds, champions, leagues, strangers, lures, speed]
 
 if __name__ == "__main__":
     for part in PARTS:

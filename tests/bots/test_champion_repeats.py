@@ -1,4 +1,4 @@
-"""A seed gives the same bids on any processor, and in any later release with that `version`."""
+"""A seed gives the same bids on any processor."""
 
 import hashlib
 import os
@@ -10,18 +10,16 @@ import numpy as np
 import pytest
 
 from gops import play_match
-from gops.bots.champion import VERSION, Champion
-from gops.errors import InputError
+from gops.bots.champion import Champion
 
-# An unfinished tournament needs the play that it began with. To change the play, add a version.
-DIGESTS = {1: "f3b3484db40e2745", 2: "97921230e7672825"}
+DIGEST = "97921230e7672825"
 
 
-def digest(version):
+def digest():
     """Cover every bit of every mix, because one bit can change a bid."""
     mixes = []
     for seats in range(3, 8):
-        champion = Champion(version=version)
+        champion = Champion()
 
         def recorded(view, champion=champion):
             mixes.append(champion.mix(view))
@@ -33,9 +31,8 @@ def digest(version):
     return hashlib.sha256(repr(mixes).encode()).hexdigest()[:16]
 
 
-@pytest.mark.parametrize("version", range(1, VERSION + 1))
-def test_each_version_keeps_its_bids(version):
-    assert digest(version) == DIGESTS[version]
+def test_a_seed_gives_the_same_bids():
+    assert digest() == DIGEST
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="it names x86 instruction sets")
@@ -44,14 +41,8 @@ def test_an_old_processor_gives_the_same_bids():
     old = {"NPY_DISABLE_CPU_FEATURES": " ".join(optional), "OPENBLAS_CORETYPE": "Nehalem"}
     command = [sys.executable, __file__]
     printed = subprocess.check_output(command, env=os.environ | old, text=True)
-    assert printed.strip() == DIGESTS[VERSION]
-
-
-@pytest.mark.parametrize("version", [0, VERSION + 1, "1", 1.5])
-def test_an_unknown_version_is_named(version):
-    with pytest.raises(InputError, match=f"version must be from 1 to {VERSION}, not {version!r}"):
-        Champion(version=version)
+    assert printed.strip() == DIGEST
 
 
 if __name__ == "__main__":
-    print(digest(VERSION))
+    print(digest())

@@ -23,8 +23,7 @@ class AdaptivePolicy:
 
     _opponents: OpponentModel
 
-    def __init__(self, turn_class: type[MultiplayerTurn]) -> None:
-        self._turn_class = turn_class
+    def __init__(self) -> None:
         self._last: tuple[int, State] | None = None
         """The number of finished games and the position, at the last call of `mix`."""
 
@@ -71,7 +70,7 @@ class AdaptivePolicy:
         return solve_matrix((confidence * expected + (1 - confidence) * matrix).tolist())[1]
 
     def _multiplayer_mix(self, view: View) -> list[float]:
-        turn, habits = self._turn_class(view), self._opponents.habits(view.state)
+        turn, habits = MultiplayerTurn(view), self._opponents.habits(view.state)
         strong_mixes = 0.95 * turn.strong_mixes(habits) + 0.05 / len(view.hand)
         mix: list[float] = turn.adapted_mix(habits, self._opponents.predict(strong_mixes)).tolist()
         return mix

@@ -38,8 +38,6 @@ def _index_mask(cards: tuple[Card, ...]) -> int:
 class MultiplayerTurn:
     """A mix here has a probability for each card in a seat's hand. My seat is 0."""
 
-    data = network.DATA
-
     def __init__(self, view: View) -> None:
         self._state = state = view.state
         head_start, match_noise = _summarise_match(view)
@@ -145,7 +143,7 @@ class MultiplayerTurn:
             points = vector_rules.final_points(after) if hand_size == 2 else after.points
             return network.softmax(points / np.maximum(after.match_noise[:, None], 0.01))[:, :seats]
         inputs = value_inputs(after.from_seats(seats))
-        logits = network.run("value", inputs.reshape(-1, hand_size, inputs.shape[1]), self.data)
+        logits = network.run("value", inputs.reshape(-1, hand_size, inputs.shape[1]))
         return network.softmax(logits * [1, 0])[..., 0].reshape(-1, seats)
 
 

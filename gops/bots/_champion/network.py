@@ -35,10 +35,10 @@ def read(path: Path, name: str) -> list[Array]:
 _read_once = cache(read)
 
 
-def run(name: str, inputs: Array, path: Path = DATA) -> Array:
+def run(name: str, inputs: Array) -> Array:
     """Return a network's outputs. For a stack of small matrices, NumPy uses only one thread."""
     activations = inputs.astype(np.float64) * _ACTIVATION_SCALE
-    for depth, layer in enumerate(_read_once(path, name)):
+    for depth, layer in enumerate(_read_once(DATA, name)):
         if depth:
             np.maximum(activations, 0, out=activations)
         activations = np.rint(activations) @ layer[:-1]
