@@ -50,9 +50,6 @@ class ResultsFolder:
         existing = [name for name in (TOURNAMENT_RECORD, *RESULTS) if (self.path / name).exists()]
         if existing and not (resume and TOURNAMENT_RECORD in existing):
             raise FolderInUseError(f"{self.path} holds an earlier run ({existing[0]})")
-        for name in (TOURNAMENT_RECORD, *RESULTS):
-            for temp_file in self.path.glob(f".{name}*.part"):  # left by a killed run
-                temp_file.unlink()
         if not existing:
             return None
         with self.record_path.open("rb") as file:

@@ -1,13 +1,13 @@
 """Filters a record's contests by who played and who lost, reading one line at a time."""
 
-import heapq
 import unicodedata
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Iterator
+from heapq import nlargest
+from typing import Any, NamedTuple, TypeAlias
 
 from gops.errors import InputError, did_you_mean
 from gops.game.contest import Result
+from gops.game.rules import Item
 from gops.game.seeds import derive_seeds
 from gops.records.reader import PARSE_ERRORS, Contest, DamagedContestError, Record, damaged_header
 
@@ -58,12 +58,11 @@ class Selection:
     ) -> None:
         self._record, self._filter, self._on_damage = record, contest_filter, on_damage
         self._single_contest = contest_filter.contest or (0 if record.is_tournament else 1)
-        self.damaged = 0
+        self._matched = self.damaged = 0
 
     def __iter__(self) -> Iterator[NumberedResult]:
         if not self._single_contest:
-            for number, contest in self._matching():
-                yield from self._replayed(number, contest)
+            yield from self._sound(self._matching(), self._record.replay)
         elif self._filter.matches(result := self._record.contest(self._single_contest)):
             yield self._single_contest, result
 
@@ -78,19 +77,10 @@ class Selection:
         """Return how many contests match, and a random sample that is the same every time."""
         if self._single_contest:
             return 1, [self.first()]
-        count = 0
-        heap: list[tuple[int, NumberedResult]] = []
-        for number, contest in self._matching():
-            count += 1
-            priority = derive_seeds(0, b"sample", number)[0]
-            if len(heap) < size or priority > heap[0][0]:
-                for found in self._replayed(number, contest):
-                    heapq.heappush(heap, (priority, found))
-            if len(heap) > size:
-                heapq.heappop(heap)
-        if not heap:
+        chosen = nlargest(size, self._matching(), lambda each: derive_seeds(0, b"sample", each[0]))
+        if not (found := list(self._sound(sorted(chosen), self._record.replay))):
             raise self._no_match_error()
-        return count, sorted(found for _, found in heap)
+        return self._matched - (len(chosen) - len(found)), found
 
     def _no_match_error(self) -> InputError:
         bot, _, lost, contest = self._filter
@@ -100,19 +90,17 @@ class Selection:
         return InputError(" ".join([*words, f"that {bot} lost"] if lost else words))
 
     def _matching(self) -> Iterator[tuple[int, Contest]]:
-        for number, line in self._record.lines():
-            with self._noting_damage():
-                if self._filter.matches(contest := self._record.decode(number, line)):
-                    yield number, contest
+        for number, contest in self._sound(self._record.lines(), self._record.decode):
+            if self._filter.matches(contest):
+                self._matched += 1
+                yield number, contest
 
-    def _replayed(self, number: int, contest: Contest) -> Iterator[NumberedResult]:
-        with self._noting_damage():
-            yield number, self._record.replay(number, contest)
-
-    @contextmanager
-    def _noting_damage(self) -> Iterator[None]:
-        try:
-            yield
-        except DamagedContestError as error:
-            self.damaged += 1
-            self._on_damage(str(error))
+    def _sound(
+        self, numbered: Iterable[tuple[int, Any]], read: Callable[[int, Any], Item]
+    ) -> Iterator[tuple[int, Item]]:
+        for number, each in numbered:
+            try:
+                yield number, read(number, each)
+            except DamagedContestError as error:
+                self.damaged += 1
+                self._on_damage(str(error))

@@ -1,5 +1,6 @@
 """The steps of a tournament: load the entrants, keep what can be kept, and play the rest."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from gops.config.settings import Settings
@@ -71,9 +72,9 @@ def _play(
     other: KeptBatches | None,
     reporter: Reporter,
 ) -> dict[str, Timing]:
-    sources = [each for each in (own, other) if each and each.spans]
+    sources = [each for each in (own, other) if each]
     kept_keys = {key for each in sources for key in each.spans}
-    timings, played = {bot.name: Timing() for bot in schedule.bots}, 0
+    timings, contests = {bot.name: Timing() for bot in schedule.bots}, Counter[bool]()
 
     def kept(batch: Batch) -> BatchResult | None:
         return next(filter(None, (each.result(batch) for each in sources)), None)
@@ -84,21 +85,17 @@ def _play(
         for batch, result in runner.play(schedule.pairing, schedule.batches, kept):
             is_kept = (batch.names, batch.deals) in kept_keys
             reporter.advance(0 if is_kept else schedule.progress(batch))
-            if not result:
-                continue
-            if other and not (own and (batch.names, batch.deals) in own.spans):
-                other.take(batch, result)
-            if own:
-                own.add(batch, result)
-            played += 0 if is_kept else result.tally.played
-            reporter.printed(result.printed)
-            timings |= {name: timings[name].plus(t) for name, t in result.timings.items()}
+            if result:
+                if own:
+                    own.add(batch, result)
+                contests[is_kept] += result.tally.played
+                reporter.printed(result.printed)
+                timings |= {name: timings[name].plus(t) for name, t in result.timings.items()}
     if own and own.spans and runner.was_stopped:
         raise KeyboardInterrupt  # partial standings would leave out batches that are in the record
     if own:
         own.finish()
-    if sources or other:
-        unit = "matches" if schedule.settings.setup.target else "games"
-        parts = [f"{e.contests:,} from {e.record.path.parent}" for e in sources] or ["none"]
-        reporter.note(f"Of the {unit}, kept {' and '.join(parts)}, and played {played:,}.")
+    if kept_keys or other:
+        unit = "Matches" if schedule.settings.setup.target else "Games"
+        reporter.note(f"{unit} kept: {contests[True]:,}. Played now: {contests[False]:,}.")
     return timings

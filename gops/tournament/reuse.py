@@ -41,8 +41,6 @@ class KeptBatches:
 
     def __init__(self, record: Record, spans: Spans) -> None:
         self.record, self.spans = record, spans
-        self.contests = 0
-        """How many contests the run has taken from here."""
 
     def result(self, batch: Batch) -> BatchResult | None:
         if not (span := self.spans.get((batch.names, batch.deals))):
@@ -52,12 +50,6 @@ class KeptBatches:
             contest = self.record.decode(0, line)
             builder.add(deal, contest.seed, contest.totals, contest.forfeits)
         return BatchResult(builder.tally(), lines, {}, {}, 0.0)
-
-    def take(self, batch: Batch, result: BatchResult) -> range | None:
-        """If a batch that the run has entered came from here, count it and return its bytes."""
-        if span := self.spans.pop((batch.names, batch.deals), None):
-            self.contests += result.tally.played
-        return span
 
 
 class OwnRecord(KeptBatches):
@@ -73,7 +65,7 @@ class OwnRecord(KeptBatches):
         self._end = max((span.stop for span in spans.values()), default=record.header_size)
 
     def add(self, batch: Batch, result: BatchResult) -> None:
-        if not (span := self.take(batch, result)):
+        if not (span := self.spans.pop((batch.names, batch.deals), None)):
             self._folder.write_lines(result.lines, at=self._end)
             span = range(self._end, self._end + len(result.lines))
             self._end = span.stop
@@ -120,7 +112,10 @@ def batches_to_reuse(record: Record, schedule: Schedule, now: dict[str, Any], wa
     changed = _changed_bots(record, schedule, now)
     for change in changed.values():
         warn(f"{change}. Its tables are played again.")
-    return _whole_batches(record, schedule, {bot.name for bot in schedule.bots} - {*changed}, warn)
+    before, after = read_header(record).names, [bot.name for bot in schedule.bots]
+    if [name for name in before if name in after] != [name for name in after if name in before]:
+        warn("The `bots` are in another order. A table whose seats have changed is played again.")
+    return _whole_batches(record, schedule, {*after} - {*changed}, warn)
 
 
 def _changed_bots(record: Record, schedule: Schedule, now: dict[str, Any]) -> dict[str, str]:

@@ -131,7 +131,7 @@ def test_a_stop_before_the_last_kept_batch_changes_nothing(workdir, whole, monke
 def test_a_record_that_is_cut_in_its_header_resumes(workdir, whole, past_header):
     data = (whole / "games.jsonl").read_bytes()
     workdir.write("out/games.jsonl", data[: max(data.index(b"\n") + 1 + past_header, 0)])
-    workdir.write("out/.report.html.123.part", "left by a kill")
+    workdir.write("out/.report.html.part", "left by a kill")
     with pytest.warns(RuntimeWarning) if past_header < 0 else nullcontext():
         run_tournament(CONFIG, jobs=1, out="out", resume=True)
     assert contents(workdir / "out") == contents(whole)

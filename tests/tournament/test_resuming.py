@@ -121,7 +121,7 @@ def test_a_changed_data_file_is_named_and_two_versions_are_never_mixed(workdir):
     workdir.write("bots/at.txt", "-1")
     assert "at.txt changed" in workdir.run(*RUN, "--resume", status=2).stderr
     workdir.write("bots/at.txt", "0")
-    assert "kept 100 from out, and played 100." in workdir.run(*RUN, "--resume").stderr
+    assert "kept: 100. Played now: 100." in workdir.run(*RUN, "--resume").stderr
 
 
 def test_any_contest_can_be_replayed_and_every_table_has_the_same_deals(league):

@@ -69,6 +69,11 @@ def test_only_the_tables_of_a_bot_whose_code_or_data_has_changed(week1, reuse, f
     assert (played, f"'{name}' has changed: " in said) == (tables_of(name), True)
 
 
+def test_a_table_whose_seats_have_changed_is_played_again_and_it_says_so(week1, reuse):
+    played, said = reuse(CONFIG | {"bots": ["one-up", "random", *BOTS[2:]]})
+    assert (played, "in another order" in said) == ({("one-up", "random")}, True)
+
+
 def test_a_late_entrant_plays_only_its_own_tables(week1, reuse):
     bots = ["random", "face-value", *BOTS[1:]]
     assert reuse(CONFIG | {"bots": bots})[0] == tables_of("face-value", bots)
@@ -120,7 +125,7 @@ def test_the_games_of_a_bot_that_does_not_repeat_stand_and_are_counted(workdir):
     workdir.tournament("games: 20\nbots: [loose, random]", "--out", "week1")
     workdir.write("t.yaml", "games: 20\nbots: [loose, random, one-up]")
     said = workdir.run("tournament", "t.yaml", "--reuse", "week1", "--out", "week2").stderr
-    assert "kept 20 from week1, and played 40." in said
+    assert "kept: 20. Played now: 40." in said
     assert list(read_record("week2"))[:20] == list(read_record("week1"))
 
 
@@ -128,5 +133,5 @@ def test_a_run_with_reuse_can_be_resumed(week1):
     week1.write("week2/games.jsonl", (week1 / "week1/games.jsonl").read_bytes()[:30_000])
     week1.write("t.yaml", json.dumps(CONFIG))
     said = week1.run("tournament", "t.yaml", "--reuse", "week1", "--out", "week2", "--resume")
-    assert "kept 100 from week2 and 620 from week1, and played 0." in said.stderr
+    assert "kept: 720. Played now: 0." in said.stderr
     assert list(read_record("week2")) == list(read_record("week1"))
