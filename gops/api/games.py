@@ -1,4 +1,4 @@
-"""Games and matches from Python. The bots run in the caller's process, as any call would."""
+"""Games and matches from Python."""
 
 import warnings
 from collections.abc import Iterable, Sequence

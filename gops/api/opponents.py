@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from gops.api.players import AnyBot, bot_specs, seat_bots
-from gops.entrants.snapshot import with_snapshot
 from gops.entrants.specs import ObjectBot
 from gops.errors import InputError
 from gops.game.contest import BidFunction, Player
@@ -23,13 +22,14 @@ class Opponents:
     """
 
     def __init__(self, players: Sequence[AnyBot], start: State) -> None:
-        self._bots, self._start = list(map(with_snapshot, bot_specs(players))), start
+        self._bots, self._start = bot_specs(players), start
         self._seeds: Sequence[int] = ()
         self._playing: dict[int, tuple[Seat, BidFunction]] = {}
         """By seat, the bots that have begun this game."""
         self._table: Table | None = None
         self._pid = os.getpid()
-        self._seated()
+        proxies = self._seated().proxies  # a copy must run the same code, even after an edit
+        self._bots = [proxies[b.name].bot if b.name in proxies else b for b in self._bots]
 
     @property
     def names(self) -> list[str]:

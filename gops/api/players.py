@@ -16,8 +16,7 @@ from gops.game.bot import Bot
 from gops.game.contest import unique_names
 from gops.game.state import State
 from gops.hosting.proxy import Terminal
-from gops.hosting.seating import Isolation, seat_players
-from gops.hosting.table import Table
+from gops.hosting.table import Table, seat_players
 
 AnyBot: TypeAlias = (
     str | os.PathLike[str] | Callable[..., int] | type[Bot] | Bot | Mapping[str, Any]
@@ -39,9 +38,9 @@ def bot_specs(players: Sequence[AnyBot]) -> list[BotSpec]:
 
 
 def seat_bots(bots: Sequence[BotSpec], start: State) -> Table:
-    """Seat bots in the caller's process where that is possible. Raise if one does not load."""
+    """Raise if one does not load."""
     terminal = Terminal(sys.stdout, sys.stderr, sys.stdin)
-    table = seat_players(bots, start, Isolation.WHERE_NEEDED, terminal=terminal)
+    table = seat_players(bots, start, terminal=terminal)
     for error in table.load_errors.values():
         table.close()
         raise error

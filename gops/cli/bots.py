@@ -1,8 +1,9 @@
+import ast
 from pathlib import Path
 
 from gops.display.text import printable, shortened, table
-from gops.entrants.references import BUILT_INS, bot_files, built_in, file_bot
-from gops.tournament.listing import Description, describe_built_in, describe_drop_ins
+from gops.entrants.references import BUILT_INS, bot_files, built_in
+from gops.entrants.syntax import NO_BOT, UNREADABLE, may_define_bot, parse
 
 
 def command() -> None:
@@ -13,28 +14,42 @@ def command() -> None:
     gops play one-up by=2
         Play against a bot from the list, with one param changed.
     """
-    built_ins = [built_in(file.stem) for file in bot_files(BUILT_INS)]
-    _print_table("Built-in", {bot.name: describe_built_in(bot) for bot in built_ins})
-    drop_ins = [file_bot(file, Path()) for file in bot_files(Path("bots"))]
-    descriptions = describe_drop_ins(drop_ins)
-    if drop_ins:
-        names = [bot.name for bot in drop_ins]
-        _print_table("In bots/", dict(zip(names, descriptions, strict=True)))
-    if not all(each.was_loaded for each in descriptions):
-        print(
-            "A bot marked ? was not loaded, because loading it runs its code.\nTo load and test "
-            "it, run `gops check NAME`."
-        )
+    _print_table("Built-in", {built_in(file.stem).name: file for file in bot_files(BUILT_INS)})
+    if drop_ins := bot_files(Path("bots")):
+        _print_table("In bots/", {file.stem: file for file in drop_ins})
     print("Play against one with `gops play NAME`. Start your own with `gops new NAME`.")
 
 
-def _print_table(heading: str, descriptions: dict[str, Description]) -> None:
-    rows = [
-        [
-            printable(name),
-            shortened(each.params, 60) if each.was_loaded else "?",
-            printable(f"BROKEN: {each.problem}") if each.problem else shortened(each.summary, 100),
-        ]
-        for name, each in descriptions.items()
-    ]
+def _print_table(heading: str, files: dict[str, Path]) -> None:
+    rows = [[printable(name), *_describe(file)] for name, file in files.items()]
     print(table(rows, [heading, "Params", "Plays"], "l"), end="\n\n")
+
+
+def _describe(file: Path) -> tuple[str, str]:
+    """Return a bot's params and summary from its text, since loading it would run its code."""
+    try:
+        tree = parse(file.read_bytes(), file.name)
+    except SyntaxError as error:
+        return "", printable(f"BROKEN: {file.as_posix()}:{error.lineno}: {error.msg}")
+    except UNREADABLE:
+        return "?", ""
+    if not may_define_bot(tree):
+        return "", printable(f"BROKEN: {file.as_posix()} {NO_BOT}")
+    functions = {each.name: each for each in tree.body if isinstance(each, ast.FunctionDef)}
+    classes = [e for e in tree.body if isinstance(e, ast.ClassDef) and e.bases and e.name[0] != "_"]
+    bot = functions.get("bid") or (classes[-1] if classes else None)
+    takes_params = bot if isinstance(bot, ast.FunctionDef) else None
+    for each in bot.body if isinstance(bot, ast.ClassDef) else []:
+        if isinstance(each, ast.FunctionDef) and each.name == "__init__":
+            takes_params = each
+    summary = (bot and ast.get_docstring(bot)) or ast.get_docstring(tree) or ""
+    params = _params(takes_params.args) if takes_params else ""
+    return shortened(params, 60), shortened(summary.partition("\n")[0], 100)
+
+
+def _params(arguments: ast.arguments) -> str:
+    """Leave out `view` or `self`."""
+    names = [each.arg for each in (*arguments.args, *arguments.kwonlyargs)]
+    defaults = [*[None] * len(names), *arguments.defaults, *arguments.kw_defaults][-len(names) :]
+    pairs = list(zip(names, defaults, strict=False))[0 if arguments.posonlyargs else 1 :]
+    return ", ".join(f"{name}={ast.unparse(value)}" if value else name for name, value in pairs)

@@ -20,13 +20,12 @@ from gops.config.words import players_in
 from gops.display import feedback
 from gops.display.commands import authors_command, check_command
 from gops.display.text import Style, counted, listed, printable
-from gops.entrants.passed_over import passed_over
-from gops.entrants.references import matches, named_by_folder
-from gops.entrants.snapshot import with_snapshot
+from gops.entrants.files import with_files
+from gops.entrants.references import matches, named_by_folder, passed_over
 from gops.entrants.specs import BotSpec, PythonBot
+from gops.entrants.syntax import refuse_if_no_bot
 from gops.errors import InputError, os_problem
 from gops.game.rules import MAX_SEATS, MIN_SEATS
-from gops.hosting.find_bot import refuse_if_no_bot
 from gops.hosting.pool import MAX_JOBS, open_pool
 from gops.records.format import write_atomically
 from gops.submissions.entry_file import is_one_authors
@@ -87,6 +86,7 @@ def command(
     settings = _settings(config, bool(bots or hand_ins))
     specs, notes = _chosen(bots or [], hand_ins, settings)
     settings = settings.with_sandbox(sandbox, specs, out)
+    specs = with_files(specs, settings.private)
     if out:
         _prepare(out, specs)
     file_names = feedback.feedback_file_names([spec.name for spec in specs])
@@ -145,7 +145,7 @@ def _chosen(
         references, base = [word for word in words if word not in own], Path.cwd()
         players = [*players_in(references, settings, folders=True), *map(packaged_bot, own)]
         players += read_hand_ins(export) if export else []
-    specs = [with_snapshot(each) for each in players if isinstance(each, BotSpec)]
+    specs = [each for each in players if isinstance(each, BotSpec)]
     if not specs:
         raise InputError("there is no bot to check; name one, or give --hand-ins or --config")
     # A folder may hold scripts that nobody meant to run.

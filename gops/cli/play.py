@@ -18,8 +18,9 @@ from gops.config.words import players_in
 from gops.display.cards import read_cards
 from gops.display.contest import YOU
 from gops.display.rules import greeting_text
+from gops.entrants.files import with_files
 from gops.entrants.references import at_level, built_in
-from gops.entrants.specs import BotSpec, Human
+from gops.entrants.specs import BotSpec, Human, ProgramBot
 from gops.errors import InputError, os_problem
 from gops.game.contest import MAX_TARGET, unique_names
 from gops.game.rules import DEFAULT_TARGET, KING, MAX_SEATS, MIN_SEATS
@@ -181,6 +182,8 @@ def command(
     limits = limits._replace(memory_mb=memory_mb or limits.memory_mb)
     limits = limits._replace(game_seconds=game_seconds or limits.game_seconds)
     settings = settings.with_sandbox(sandbox, seated, save)
+    if settings.sandbox or any(isinstance(each, ProgramBot) and each.build for each in seated):
+        seated = with_files(seated, settings.private)
     plan = Plan(
         seated, setup, seed, from_memory, limits, settings.sandbox, seed_names=seed_as or None
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
+from gops.entrants.files import private_paths
 from gops.entrants.specs import BotSpec, Human
 from gops.game.contest import Setup
 from gops.hosting.limits import UNLIMITED, Limits
@@ -40,6 +41,8 @@ class Settings(NamedTuple):
     """Only the limits that the file states. `gops play` applies no others."""
     isolate: bool = False
     sandbox: Sandbox | None = None
+    private: frozenset[str] = frozenset()
+    """The real paths that are not among any other bot's files."""
     reuse: Path | None = None
     """A results folder to copy unchanged tables from. It is not a key of the file."""
     entries: tuple[Entry, ...] = ()
@@ -52,12 +55,11 @@ class Settings(NamedTuple):
     def with_sandbox(
         self, switch_on: bool = False, bots: Iterable[object] = (), *paths: Path | None
     ) -> "Settings":
-        """If the sandbox is on, have it hide this file, its entrants, and these bots and paths."""
-        if not (switch_on or self.sandbox):
-            return self
+        """Keep this file, its entrants, and these bots and paths out of other bots' files."""
         bots = [*bots, *(entry.player for entry in self.entries)]
-        sandbox = (self.sandbox or Sandbox()).hiding(bots, self.path, self.reuse, *paths)
-        return self._replace(isolate=True, sandbox=sandbox)
+        private = self.private | private_paths(bots, self.path, self.reuse, *paths)
+        sandbox = Sandbox(private) if switch_on or self.sandbox else None
+        return self._replace(private=private, sandbox=sandbox)
 
     @property
     def folder(self) -> Path:

@@ -143,7 +143,7 @@ def _argument_at_home(bot: BotSpec) -> str:
     if bot.hand_in and isinstance(bot, ProgramBot) and bot.build:
         return "."  # so that the build has all of their files
     if bot.hand_in and isinstance(bot, FolderBot):
-        top = posixpath.commonpath([posixpath.dirname(f) for f in bot.folder.files_in_root()])
+        top = posixpath.commonpath([posixpath.dirname(f) for f in bot.files or [""]])
         entry = posixpath.relpath(bot.hand_in.entry, top or ".")
         return "." if "/" in entry else entry
     if isinstance(bot, PythonBot) and not bot.module and not bot.argument:

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from gops.display.text import Style, counted, listed, printable, table
 from gops.display.timings import bid_time
-from gops.entrants.specs import BotSpec, FolderBot, ProgramBot, PythonBot
+from gops.entrants.specs import FolderBot, ProgramBot, PythonBot
 from gops.game.faults import MAX_STRIKES
 from gops.tournament.check import BUDGET_SECONDS
 from gops.tournament.check_report import CheckReport, Finding
@@ -75,19 +75,12 @@ def problem_lines(report: CheckReport, style: Style, command: Commands) -> Itera
     yield from (f"{warning}  {printable(text)}" for text in _warnings(report))
 
 
-def _files_needed(bot: BotSpec) -> list[str]:
-    if not isinstance(bot, FolderBot):
-        return []
-    files = {*bot.snapshot.sources, *bot.snapshot.data_files}
-    return sorted(files - {bot.file} if isinstance(bot, PythonBot) else files)
-
-
 def report_lines(report: CheckReport, style: Style, command: Commands) -> Iterator[str]:
     yield from problem_lines(report, style, command)
     bot, noun = report.bot, "match" if report.setup.target else "game"
     if bot.hand_in and isinstance(bot, FolderBot):
         yield f"  entered  {printable(bot.hand_in.entry)}"
-    elif needs := _files_needed(bot):
+    elif isinstance(bot, PythonBot) and (needs := sorted(bot.sources.keys() - {bot.file})):
         yield f"  needs    {printable(listed(needs))}, wherever it is sent"
     if report.problems:
         return

@@ -1,87 +1,141 @@
-"""Fingerprints of a bot's files, so that `--resume` and `--reuse` can tell if it has changed."""
+"""Fingerprints of bots' files, by which `--resume` and `--reuse` tell whether a bot has changed.
 
-import ast
+Bots often share a folder, so each file is stored once, by its path from the tournament file.
+"""
+
 import hashlib
 import os
+import posixpath
 from collections.abc import Sequence
-from contextlib import suppress
+from fnmatch import fnmatchcase
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from gops.entrants.programs import files_in_command
-from gops.entrants.snapshot import module_files, strings_in
+from gops.entrants.files import TOO_LARGE, list_folder, named_files
 from gops.entrants.specs import BotSpec, FolderBot, ModuleBot, ProgramBot, PythonBot, as_entered
-from gops.entrants.syntax import UNREADABLE, parse
 
-HAND_IN_SOURCE = "its hand-in"
-"""A hand-in has one digest for all its files, under this key."""
-
-
-def source_digests(bot: BotSpec) -> dict[str, str]:
-    """A built-in has none, since it is checked by replaying its recorded games."""
-    bot = as_entered(bot)
-    if bot.hand_in:
-        return {HAND_IN_SOURCE: bot.hand_in.digest}
-    if isinstance(bot, PythonBot):
-        return {name: digest(source) for name, source in bot.snapshot.sources.items()}
-    if isinstance(bot, ProgramBot) and bot.build:
-        own = {n: digest(Path(bot.folder.join(n)).read_bytes()) for n in bot.snapshot.data_files}
-        return own | {"its build command": digest(ascii(bot.build).encode())}
-    if isinstance(bot, ProgramBot):
-        words = files_in_command(bot) or list(filter(os.path.isabs, bot.command[:1]))
-        suffixes = {os.path.splitext(word)[1] for word in words}
-        names = [
-            *words,
-            *(n for n in bot.snapshot.data_files if os.path.splitext(n)[1] in suffixes),
-        ]
-        return {os.path.normpath(n): digest(Path(bot.folder.path, n).read_bytes()) for n in names}
-    if isinstance(bot, ModuleBot) and not bot.is_built_in:
-        top, *rest = bot.module.split(".")
-        found = find_spec(top)  # of a top-level name, so nothing is imported
-        files = [Path(found.origin)] if found and found.has_location and found.origin else []
-        for package in (found and found.submodule_search_locations) or []:
-            files += module_files(Path(package), rest)
-        return {bot.module: digest(files[-1].read_bytes())} if files else {}
-    return {}
-
-
-def data_digests(bot: BotSpec) -> dict[str, str]:
-    """Fingerprint the files that a bot names, in its folder or in the working directory.
-
-    A hand-in has none, since its digest covers all its files.
-    """
-    bot = as_entered(bot)
-    if not isinstance(bot, FolderBot) or bot.folder.root or bot.shareable:
-        return {}
-    paths = {bot.folder.show(name): bot.folder.join(name) for name in bot.snapshot.data_files}
-    texts = [*strings_in(bot.params)]
-    for name, source in bot.snapshot.sources.items():
-        with suppress(*UNREADABLE):
-            nodes = ast.walk(parse(source, name))
-            texts += strings_in([node.value for node in nodes if isinstance(node, ast.Constant)])
-    paths |= {text: text for text in texts if os.path.isfile(text)}
-    digests = {}
-    for shown, path in sorted(paths.items()):
-        with suppress(OSError), open(path, "rb") as file:
-            digests[shown] = hashlib.file_digest(file, "sha256").hexdigest()[:16]
-    return digests
-
-
-def digest(source: bytes) -> str:
-    return hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()[:16]
+_MAX_NAMED = 5
 
 
 def fingerprint(bots: Sequence[BotSpec]) -> dict[str, Any]:
-    """Return what a record's header keeps of the bots' files."""
-    return {bot.name: source_digests(bot) | data_digests(bot) for bot in bots}
+    """Return what a record's header keeps of the files of bots that have loaded."""
+    digests: dict[str, str] = {}
+    left_out: set[str] = set()
+    own: dict[str, dict[str, Any] | None] = {}
+    for bot in map(as_entered, bots):
+        found = own[bot.name] = _whole_digests(bot)
+        if not isinstance(bot, FolderBot) or bot.hand_in:
+            continue
+        if bot.files is None or found is None:
+            own[bot.name] = None
+            continue
+        paths = _paths(bot)
+        digests |= {key: _digest_of(bot, name) for key, name in paths.items() if key not in digests}
+        left_out.update(_key(bot, name) for name in bot.left_out)
+        if bot.file_patterns is not None:
+            found["files"] = sorted(paths)
+    return {"digests": dict(sorted(digests.items())), "left_out": sorted(left_out), "bots": own}
 
 
 def changed_files(bots: Sequence[BotSpec], before: dict[str, Any]) -> dict[str, str]:
     """By name, say how each bot's files differ from an earlier `fingerprint`, if they do."""
-    changes = {}
-    for name, now in fingerprint(bots).items():
-        was = before.get(name, {})
-        if files := sorted(file for file in {*was, *now} if was.get(file) != now.get(file)):
-            changes[name] = f"{', '.join(files)} changed"
+    after, changes = fingerprint(bots), {}
+    for bot in map(as_entered, bots):
+        was, now = before["bots"].get(bot.name, {}), after["bots"][bot.name]
+        if was is None or now is None:
+            changes[bot.name] = f"{TOO_LARGE} now or did then, so its files cannot be compared"
+            continue
+        changed = [key for key in now if key != "files" and now[key] != was.get(key)]
+        if isinstance(bot, FolderBot) and not bot.hand_in:
+            changed += _changes_in_folder(bot, before, after["digests"])
+        if len(changed) > _MAX_NAMED:
+            changed[_MAX_NAMED:] = [f"and {len(changed) - _MAX_NAMED:,} more"]
+        if changed:
+            changes[bot.name] = f"{', '.join(changed)} changed"
     return changes
+
+
+def _changes_in_folder(bot: FolderBot, before: dict[str, Any], now: dict[str, str]) -> list[str]:
+    """A narrower `files` is no change. Nor is it one that an entrant has come or gone."""
+    paths, was, left_out = _paths(bot), before["digests"], set(before["left_out"])
+    had = before["bots"].get(bot.name, {}).get("files")
+    changed = {
+        key for key in paths if (key in was or key not in left_out) and was.get(key) != now[key]
+    }
+    if had is not None:
+        changed |= paths.keys() - set(had) - left_out
+    prefix = _key(bot, "_")[:-1]
+    for key in set(was if had is None else had) - paths.keys() - left_out:
+        name = key.removeprefix(prefix)
+        if key.startswith(prefix) and _would_be_listed(name, bot.file_patterns):
+            changed |= set() if os.path.exists(bot.folder.join(name)) else {key}
+    return sorted(changed)
+
+
+def _would_be_listed(name: str, patterns: Sequence[str] | None) -> bool:
+    if patterns is None:
+        return not name.startswith("../") and not os.path.isabs(name)
+    plain = (posixpath.normpath(pattern.replace("**/", "*")) for pattern in patterns)
+    return any(fnmatchcase(name, each) or fnmatchcase(name, f"{each}/*") for each in plain)
+
+
+def _key(bot: FolderBot, name: str) -> str:
+    return name if os.path.isabs(name) else posixpath.normpath(bot.folder.show(name))
+
+
+def _paths(bot: FolderBot) -> dict[str, str]:
+    """Map the key of each file to its path from the bot's folder."""
+    own = named_files(bot)
+    if isinstance(bot, ProgramBot) and not own:
+        own = list(filter(os.path.isabs, bot.command[:1]))
+    return {_key(bot, name): name for name in (*(bot.files or ()), *own)}
+
+
+def _digest_of(bot: FolderBot, name: str) -> str:
+    if isinstance(bot, PythonBot) and name in bot.sources:
+        return hashlib.sha256(bot.sources[name]).hexdigest()[:16]
+    return file_digest(bot.folder.join(name))
+
+
+def file_digest(path: str) -> str:
+    """An empty folder, or a file that cannot be read, has an empty digest."""
+    try:
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    except OSError:
+        return ""
+
+
+def _whole_digests(bot: BotSpec) -> dict[str, Any] | None:
+    """A hand-in or a package has one digest for all its files."""
+    digests = {"its hand-in": bot.hand_in.digest} if bot.hand_in else {}
+    if bot.is_built_in:
+        digests["the built-in's code"] = _built_ins_digest()
+    elif isinstance(bot, ModuleBot):
+        package = bot.module.partition(".")[0]
+        digests[f"the package {package}"] = tree_digest(package_paths(package))
+    return digests if all(digests.values()) else None
+
+
+@cache
+def _built_ins_digest() -> str:
+    return tree_digest([str(Path(__file__).parents[1] / name) for name in ("bots", "solver")])
+
+
+def tree_digest(paths: Sequence[str]) -> str:
+    """Digest some files and folders together. Return nothing if a folder is past the limits."""
+    found = []
+    for path in paths:
+        names = list_folder(path, None, ()).files if os.path.isdir(path) else [""]
+        if names is None:
+            return ""
+        found += [(name, file_digest(str(Path(path, name)))) for name in names]
+    return hashlib.sha256(ascii(found).encode()).hexdigest()[:16]
+
+
+def package_paths(package: str) -> list[str]:
+    """Return the folders or the file of a top-level module, without importing it."""
+    found = find_spec(package)
+    return list(found.submodule_search_locations or filter(None, [found.origin])) if found else []

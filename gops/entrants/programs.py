@@ -7,7 +7,6 @@ import shutil
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from gops.entrants.specs import Folder, ProgramBot
@@ -15,6 +14,7 @@ from gops.errors import InputError
 
 _SCRIPT = re.compile(r"[^-].*\.([cm]?js|ts|py|rb|pl|php|lua|sh|r|jl|jar|java|tcl|go|dll)", re.I)
 _SHELL = re.compile(r"(ba|da|k|z)?sh")
+_SHELL_SCRIPT = re.compile(rf"#!.*\b{_SHELL.pattern}\b")
 _MAX_SCRIPT_BYTES = 1 << 16
 
 
@@ -37,21 +37,20 @@ def command_words(command: Sequence[str], noun: str = "command") -> tuple[str, .
 
 
 def program(command: Sequence[str], folder: Path, build: tuple[str, ...] = ()) -> ProgramBot:
-    command = command_words(command)
-    bot = ProgramBot("", folder=Folder(os.path.abspath(folder)), command=command, build=build)
-    main = [*files_in_command(bot), *filter(_is_script, command + build[1:]), command[0]][0]
-    return replace(bot, name=Path(main).stem)
+    command, home = command_words(command), Folder(os.path.abspath(folder))
+    files = files_named_in(home, command)
+    main = [*files, *filter(_is_script, command + build[1:]), command[0]][0]
+    return ProgramBot(Path(main).stem, folder=home, command=command, build=build)
 
 
 def _is_script(word: str) -> bool:
     return bool(_SCRIPT.fullmatch(word)) and not re.search(r"[\s=;(]", word)
 
 
-def files_in_command(bot: ProgramBot) -> list[str]:
-    """List the words that are files in the bot's folder, or are reached from it."""
-    first, *rest = bot.command
-    words = rest if os.path.isabs(first) else [first, *rest]
-    return [word for word in words if os.path.isfile(bot.folder.join(word))]
+def files_named_in(folder: Folder, command: Sequence[str]) -> list[str]:
+    """List the words that are files. An absolute path to run is installed software, not a file."""
+    words = command[1:] if command and os.path.isabs(command[0]) else command
+    return [Path(word).as_posix() for word in words if os.path.isfile(folder.join(word))]
 
 
 def resolve_command(bot: ProgramBot) -> list[str]:
@@ -89,23 +88,14 @@ def _interpreter_of_windows_script(path: str) -> list[str]:
 
 
 def windows_line_endings(bot: ProgramBot) -> str:
-    """Name a script that its line endings may break: a shell's, or one that a shell's runs."""
-    files = files_in_command(bot)
+    """Name a shell script in the command that its line endings may break."""
     runs_a_file = _SHELL.fullmatch(Path(bot.command[0]).stem) and "-c" not in bot.command
-    by_shell = files[:1] if runs_a_file else []
-    run_by_path: set[str] = set()
-    for file in files:  # which grows as it is read
+    for at, file in enumerate(files_named_in(bot.folder, bot.command)):
         text = _start_of(bot.folder.join(file))
-        first_line = text.partition("\n")[0] if text.startswith("#!") else ""
-        is_shell = file in by_shell or file.endswith(".sh")
-        is_shell |= any(map(_SHELL.fullmatch, re.findall(r"\w+", first_line)))
-        if "\r\n" in text and (is_shell or (file in run_by_path and first_line.endswith("\r"))):
+        is_shell = (runs_a_file and not at) or file.endswith(".sh") or _SHELL_SCRIPT.match(text)
+        if is_shell and "\r\n" in text:
             name = os.path.basename(file)
             return f"'{name}' has Windows line endings (CRLF); save it with Unix ones (LF)"
-        for word in re.findall(r"[\w./-]+", text) if is_shell else []:
-            if word.startswith("./") or word.endswith(".sh"):
-                run_by_path.add(word)
-                files += [] if word in files else [word]
     return ""
 
 

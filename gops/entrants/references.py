@@ -3,16 +3,19 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 
 from gops.bots._levels import LEVELS, TOP_LEVEL
 from gops.entrants.specs import BotSpec, Folder, FolderBot, Human, ModuleBot, PythonBot
+from gops.entrants.syntax import python_files
 from gops.errors import InputError, did_you_mean
 
 BUILT_INS = Path(__file__).parent.parent / "bots"
+_CODE = re.compile(r"(?i)\.(py|py\.txt|ipynb|zip|rar|7z|tar|tgz|gz|js|java|c|cpp|rs|go)$")
+_MAX_NAMED = 100
 
 
 def human_in(reference: str) -> Human | None:
@@ -51,7 +54,11 @@ def matches(reference: str, base: Path) -> list[Path] | None:
     text = with_slashes(reference)
     path = base / text
     if re.search(r"[*?[]", text) and not os.path.exists(path):
-        return [base / match for match in sorted(glob.glob(text, root_dir=base, recursive=True))]
+        # A folder that exists is meant as it is typed, even with brackets in its name.
+        start = next((each for each in Path(text).parents if os.path.isdir(base / each)), Path())
+        rest = Path(text).relative_to(start).as_posix()
+        found = glob.glob(rest, root_dir=base / start, recursive=True)
+        return [base / start / match for match in sorted(found)]
     if os.path.isdir(path) and ("/" in text or not _named(text, base)):
         return sorted(path.glob("*"), key=lambda file: file.name)
     return None
@@ -70,6 +77,37 @@ def expand(reference: str, base: Path) -> list[BotSpec]:
             "; if each file or folder in it is one author's work, give the folder as `hand-ins`"
         )
     raise InputError(problem)
+
+
+def passed_over(references: Iterable[str], base: Path, bots: Sequence[BotSpec]) -> Iterator[str]:
+    """Describe what a folder or a pattern leaves out, if it may be someone's work."""
+    mains = [bot for bot in bots if isinstance(bot, PythonBot) and not bot.hand_in]
+    imported = (file for bot in mains for file, _ in python_files([bot.path], [bot.folder.path]))
+    used = {folder for file in imported for folder in file.parents}
+    for reference in dict.fromkeys(references):
+        found = matches(reference, base) or []
+        if not os.path.isdir(base / with_slashes(reference)):  # a pattern: add its near misses
+            folders = {path.parent for path in found if is_entrant(path)}
+            found = sorted({*found, *(path for folder in folders for path in folder.iterdir())})
+        names = [
+            f"{path.name}/" if path.is_dir() else path.name
+            for path in found
+            if not is_entrant(path) and path.name[0] not in "_."
+            if Path(os.path.abspath(path)) not in used and _holds_code(path)
+        ]
+        if names[_MAX_NAMED:]:
+            names[_MAX_NAMED:] = [f"and {len(names) - _MAX_NAMED:,} more"]
+        if names:
+            yield (
+                f"Left out of '{reference}', because only .py files are entered: "
+                f"{', '.join(names)}. To enter each file or folder as one author's work, use "
+                "`hand-ins`."
+            )
+
+
+def _holds_code(path: Path) -> bool:
+    paths = islice(path.rglob("*"), _MAX_NAMED) if path.is_dir() else [path]
+    return any(_CODE.search(each.name) for each in paths)
 
 
 def named_by_folder(bots: Sequence[BotSpec]) -> list[BotSpec]:
@@ -114,7 +152,9 @@ def resolve(reference: str, base: Path) -> BotSpec:
             *(built_in(file.stem).name for file in bot_files(BUILT_INS)),
             *(file.stem for file in files),
         ]
-        hint = did_you_mean(text, {*known, "human"} - {text}) or "; `gops bots` lists them"
+        hint = did_you_mean(text, {*known, "human"} - {text}) or (
+            "; `gops bots` lists them, and a person plays as human:NAME"
+        )
         if os.path.isfile(base / f"{text}.py"):
             hint = f" (did you mean '{text}.py'?)"
         raise InputError(f"there is no bot called '{reference}'{hint}")

@@ -1,12 +1,12 @@
 """The kinds of bot. Each is a plain value that says how to load one, and can be pickled."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gops.game.faults import NO_SOURCE, SourceMap
+from gops.game.faults import SourceMap
 
 
 class Folder(NamedTuple):
@@ -25,38 +25,36 @@ class Folder(NamedTuple):
         return file if self.shown in ("", ".") else f"{self.shown}/{file}"
 
     @property
-    def within_root(self) -> tuple[str, ...]:
-        return Path(self.path).relative_to(self.root).parts if self.root else ()
+    def top(self) -> str:
+        """Where the list of the bot's files starts."""
+        return self.root or self.path
 
     @property
-    def parents(self) -> list[str]:
-        """The folders above `path`, up to `root`, nearest first."""
-        return list(map(str, Path(self.path).parents))[: len(self.within_root)]
+    def within_root(self) -> tuple[str, ...]:
+        return Path(self.path).relative_to(self.top).parts
 
-    def files_in_root(self) -> list[str]:
-        files = filter(Path.is_file, Path(self.root).rglob("*")) if self.root else ()
-        return sorted(file.relative_to(self.root).as_posix() for file in files)
+    @property
+    def import_path(self) -> list[str]:
+        """`path`, and then the folders above it up to `root`."""
+        return [self.path, *map(str, Path(self.path).parents)][: 1 + len(self.within_root)]
+
+    def name_of(self, path: str) -> str:
+        """Return the path of a file from this folder."""
+        return os.path.relpath(path, self.path).replace(os.sep, "/")
 
     def moved_to(self, copy: str) -> "Folder":
-        """Return this folder in a copy of `root` or, if it has none, in a copy of `path`."""
+        """Return this folder in a copy of `top`."""
         path = os.path.join(copy, *self.within_root)
         return self._replace(path=path, root=copy if self.root else "")
 
-
-class Snapshot(NamedTuple):
-    """A bot's files as they were when play began. Paths are from the bot's folder."""
-
-    sources: Mapping[str, bytes] = {}
-    """Its Python files, so that an edit during a run changes nothing."""
-    data_files: tuple[str, ...] = ()
-    """The other files that it names."""
-    relative_data: tuple[str, ...] = ()
-    """The data files that it seems to open by a relative path, and not by way of `__file__`."""
-    imports: tuple[str, ...] = ()
-    """The modules that it imports anywhere, with any name that is taken from them."""
-    top_imports: tuple[str, ...] = ()
-    """The modules that it is sure to import as it loads."""
-    shareable: bool = False
+    def source_map(self, files: Sequence[str]) -> SourceMap:
+        """The first file is the one to show by default."""
+        paths = {self.join(file): self.show(file) for file in files}
+        # A made-up file in each folder lets the map shorten that folder's path in messages too.
+        for depth, folder in enumerate(self.import_path):
+            shown = self.shown.rsplit("/", depth)[0] + "/_" if depth else self.show("_")
+            paths[os.path.join(folder, "_")] = shown
+        return SourceMap(paths, (self.join(files[0]) if files else "", 0))
 
 
 class HandIn(NamedTuple):
@@ -89,6 +87,8 @@ class BotSpec:
     argument: str = ""
     """What names it on a command line, if `reference` does not."""
     hand_in: HandIn | None = None
+    libraries: tuple[str, ...] = ()
+    """The slow libraries that it was seen to import as it loaded."""
 
     @property
     def reference(self) -> str:
@@ -98,16 +98,6 @@ class BotSpec:
     @property
     def is_built_in(self) -> bool:
         return False
-
-    @property
-    def shareable(self) -> bool:
-        """Whether it is known to leave a process as it found it, so that it may share one."""
-        return self.is_built_in
-
-    @property
-    def source_map(self) -> SourceMap:
-        """Where its code is, as far as that is known without running it."""
-        return NO_SOURCE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,16 +123,10 @@ class FolderBot(BotSpec):
     folder: Folder
     file_patterns: tuple[str, ...] | None = None
     """Its `files:`, which narrow its folder."""
-    snapshot: Snapshot = field(default_factory=Snapshot)
-    """Empty until `with_snapshot` fills it in."""
-
-    def _source_map(self, files: list[str]) -> SourceMap:
-        """The first file is the one to show by default."""
-        paths = {self.folder.join(file): self.folder.show(file) for file in files}
-        # A made-up file in each parent lets the map shorten that folder's path in messages too.
-        for depth, parent in enumerate(self.folder.parents, 1):
-            paths[os.path.join(parent, "_")] = self.folder.shown.rsplit("/", depth)[0] + "/_"
-        return SourceMap(paths, (self.folder.join(files[0]), 0)) if files else NO_SOURCE
+    files: tuple[str, ...] | None = None
+    """From `folder.top`. It is None until `with_files` lists them, and if there are too many."""
+    left_out: tuple[str, ...] = ()
+    """The tournament file, exports and other entrants that were in its folder."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,6 +135,8 @@ class PythonBot(FolderBot):
     module: str = ""
     """Its dotted name, if it is part of a package in the folder."""
     attribute: str = ""
+    sources: Mapping[str, bytes] = field(default_factory=dict)
+    """The Python files that it imported when it first loaded. It keeps running this text."""
 
     @property
     def path(self) -> str:
@@ -160,14 +146,6 @@ class PythonBot(FolderBot):
     def reference(self) -> str:
         place = self.module or self.folder.show(self.file)
         return f"{place}:{self.attribute}" if self.attribute else place
-
-    @property
-    def shareable(self) -> bool:
-        return self.snapshot.shareable
-
-    @property
-    def source_map(self) -> SourceMap:
-        return self._source_map([self.file, *self.snapshot.sources])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -179,10 +157,6 @@ class ProgramBot(FolderBot):
     """A command that has yet to be run, before it can play."""
     unbuilt: "ProgramBot | None" = None
     """If `folder` is the result of a build, the bot as it was entered."""
-
-    @property
-    def source_map(self) -> SourceMap:
-        return self._source_map(list(self.snapshot.data_files))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -199,10 +173,6 @@ class BrokenBot(BotSpec):
     problem: str
     details: tuple[str, ...] = ()
     """More lines for its author, such as a compiler's output."""
-
-    @property
-    def shareable(self) -> bool:
-        return True
 
 
 def as_entered(bot: BotSpec) -> BotSpec:

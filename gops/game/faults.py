@@ -5,7 +5,7 @@ import linecache
 import os
 import re
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import groupby
 from types import CodeType
@@ -19,7 +19,8 @@ Kind: TypeAlias = Literal["error", "illegal", "timeout", "crash"]
 STRIKE_KINDS = ("timeout", "crash")
 MAX_STRIKES = 3
 OUT_OF_MEMORY = "ran out of memory"
-PRIVATE_PACKAGE = "_gops_bot_"
+PRIVATE_PACKAGE = "_gops_bot"
+"""Stands for a bot's folder in `from . import helper`."""
 AS_SCRIPT = "__mp_main__"
 """The module name of a bot whose file cannot be imported by its own name."""
 COPIES_PREFIX = "gops-copies-"
@@ -27,7 +28,7 @@ COPIES_PREFIX = "gops-copies-"
 
 _MAX_MESSAGE, _MAX_TRACEBACK_LINES = 400, 12
 # Addresses and private module names differ from run to run, and results must not.
-_UNREPEATABLE = re.compile(rf" at 0x[0-9a-fA-F]+|{PRIVATE_PACKAGE}\d+\.")
+_UNREPEATABLE = re.compile(rf" at 0x[0-9a-fA-F]+|{PRIVATE_PACKAGE}\.")
 _WORKING_COPY = re.compile(rf"""[^\s'"]*{COPIES_PREFIX}\w+([/\\]+\w{{8}}\b)?""")
 _SHORT_REPR = reprlib.Repr()
 _SHORT_REPR.maxother = _MAX_MESSAGE  # a cut within an address would hide it from the pattern
@@ -59,7 +60,7 @@ class Forfeit(Exception):
 class SourceMap(NamedTuple):
     """Where a bot's own code is, for turning an exception into a message about that code."""
 
-    files: Mapping[str, str]
+    files: dict[str, str]
     """The real path of each of its files, and how to show it."""
     entry: tuple[str, int] = ("", 0)
     """The file and line to show when no frame of the traceback is the bot's own."""

@@ -56,11 +56,6 @@ class Referee:
         self._seed = 0
         self._games: tuple[Game, ...] = ()
 
-    @property
-    def progress(self) -> tuple[int, int]:
-        """Changes with each game. Another thread may read it."""
-        return self._seed, len(self._games)
-
     def play(self, seed: int) -> Result:
         setup, seeds = self._setup, contest_seeds(seed, self._seed_names)
         self._seed, self._games = seed, ()

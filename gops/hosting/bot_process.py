@@ -12,6 +12,7 @@ import io
 import json
 import os
 import pickle
+import re
 import signal
 import struct
 import sys
@@ -28,6 +29,7 @@ from gops.game.contest import Player
 from gops.game.rules import Card, Game, PlainTurn
 from gops.game.state import Seat, State, new_view
 from gops.hosting.channel import MAX_PRINTED, Channel, forwarding_stream
+from gops.hosting.importer import Importer
 from gops.hosting.limits import Limits
 from gops.hosting.loader import load_in_own_process
 from gops.hosting.memory import MemoryGauge, refuse_huge_allocations
@@ -38,6 +40,8 @@ if TYPE_CHECKING:
 BID, BID_MARK = struct.Struct("<BBf"), 0xF5
 """The mark, which no line of text starts with, the card, and the seconds that the bid took."""
 
+SLOW_LIBRARY = re.compile(r"(numba|numpy|pandas|scipy|sklearn|torch)(\.[a-z]\w*)?", re.ASCII)
+"""The modules that are worth importing once, in a forkserver."""
 _MEMORY_CHECK_SECONDS = 50e-6  # a quicker bid cannot have allocated much
 _CHARACTERS_PER_REPLY = 40  # a pipe never splits so short a write, so no bid lands within one
 
@@ -133,26 +137,24 @@ class BotProcess:
             from gops.hosting.sandbox_linux import enter
 
             enter(access)
-            if isinstance(bot, PythonBot):  # it cannot import from the organiser's folders
-                sys.path[:] = self._library_path
         os.environ.update(variables)
         if tempfile := sys.modules.get("tempfile"):  # a preloaded library may have used it
             vars(tempfile)["tempdir"] = None
         if at_terminal:
             self._room_to_print, sys.breakpointhook = sys.maxsize, _BreakpointHook(self)
         refuse_huge_allocations(limits)
+        importer = Importer(bot, self._library_path) if isinstance(bot, PythonBot) else None
         try:
-            player = load_in_own_process(bot, start, self._library_path)
+            player = load_in_own_process(bot, start, importer)
             if self._is_out_of_memory(limits, game_starts=True):
                 message = player.source_map.to_forfeit(MemoryError()).message
                 raise InputError(f"{message} while loading")
         except InputError as error:
             self._reply("refused", error.problems)
-        except KeyboardInterrupt as error:
-            self._reply("refused", [bot.source_map.to_forfeit(error).message])
         else:
-            files, entry, _ = player.source_map
-            self._reply("loaded", files, entry, player.has_constructor)
+            files, entry = sorted(importer.imported) if importer else [], player.source_map.entry
+            libraries = list(filter(SLOW_LIBRARY.fullmatch, sys.modules.copy()))
+            self._reply("loaded", files, entry, libraries, player.has_constructor)
             return player
         return None
 

@@ -15,9 +15,9 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
-from gops.entrants.digests import source_digests
+from gops.entrants.digests import file_digest
+from gops.entrants.files import files_to_copy, with_files
 from gops.entrants.programs import resolve_command
-from gops.entrants.snapshot import with_snapshot
 from gops.entrants.specs import BotSpec, BrokenBot, Folder, ProgramBot
 from gops.errors import InputError
 from gops.hosting.error_output import compiler_lines
@@ -26,7 +26,7 @@ from gops.hosting.limits import Limits
 from gops.hosting.process import Subprocess
 from gops.hosting.sandbox import Sandbox, with_refusal
 from gops.hosting.sandbox_linux import require_sandbox
-from gops.hosting.working_copy import WorkingCopy
+from gops.hosting.working_copy import scratch_in, variables_for, working_copy
 
 _MAX_OUTPUT = 1 << 16
 _ERROR = re.compile(r"(?i)error(\[\w+\]| \w+)?:|undefined")
@@ -53,10 +53,12 @@ def built(bot: BotSpec, limits: Limits, sandbox: Sandbox | None) -> BotSpec:
         return bot
     if sandbox:
         require_sandbox()
-    bot = with_snapshot(bot)
-    assert isinstance(bot, ProgramBot)
+    (bot,) = with_files([bot], sandbox.hidden if sandbox else ())
+    digests = [
+        (name, file_digest(os.path.join(bot.folder.top, name))) for name in files_to_copy(bot)
+    ]
+    key = (bot.folder, bot.build, *digests, limits, sandbox)
     try:
-        key = (bot.folder, bot.build, *source_digests(bot).items(), limits, sandbox)
         with _lock:
             launcher, own_lock = _launcher(), _locks[key]
         with own_lock:
@@ -67,7 +69,7 @@ def built(bot: BotSpec, limits: Limits, sandbox: Sandbox | None) -> BotSpec:
         output = error.output if isinstance(error, _BuildFailed) else ()
         problem = f"its build failed: {reason}"
         return BrokenBot(bot.name, hand_in=bot.hand_in, problem=problem, details=output)
-    return replace(bot, folder=_results[key], build=(), unbuilt=bot)
+    return with_files([replace(bot, folder=_results[key], files=None, build=(), unbuilt=bot)])[0]
 
 
 @cache
@@ -79,18 +81,13 @@ def _launcher() -> Launcher:
 
 
 def _build(bot: ProgramBot, limits: Limits, sandbox: Sandbox | None, launcher: Launcher) -> Folder:
-    own = sandbox.with_own_files(bot) if sandbox else bot
-    assert isinstance(own, ProgramBot)
-    copy = WorkingCopy(own, launcher.temporary_folder())
-    copy.restore()
-    moved = copy.moved(own)
-    files = map(moved.folder.join, own.snapshot.data_files)
-    root = moved.folder.root or os.path.commonpath([moved.folder.path, *files])
-    folder = moved.folder._replace(root=root)
-    _prepare(bot, folder)
+    copy, moved = working_copy(bot, launcher.temporary_folder())
+    files = (os.path.normpath(os.path.join(moved.folder.top, name)) for name in files_to_copy(bot))
+    folder = moved.folder._replace(root=os.path.commonpath([moved.folder.top, *files]))
+    _age_compiled_files(folder)
     command = [*resolve_command(replace(moved, command=bot.build[:1])), *bot.build[1:]]
-    access = sandbox.access(replace(own, command=bot.build), copy.path) if sandbox else None
-    variables = copy.environment(private_home=bool(sandbox))
+    access = sandbox.access(replace(bot, command=bot.build), copy) if sandbox else None
+    variables = variables_for(copy, private_home=bool(sandbox))
 
     def start(pipes: Pipes) -> Started:
         one_output = (pipes[0], pipes[2], pipes[2])  # some compilers write errors to either
@@ -106,26 +103,23 @@ def _build(bot: ProgramBot, limits: Limits, sandbox: Sandbox | None, launcher: L
 
     name = os.path.basename(bot.build[0])
     if reason := _wait_for(Subprocess(start, limits, keep), limits):
-        lines = compiler_lines("".join(parts), folder, copy.scratch)
+        lines = compiler_lines("".join(parts), folder, scratch_in(copy))
         first = next(filter(_ERROR.search, lines), lines[-1] if lines else "").strip()
         message = f"{name} {reason}: {first}" if first else f"{name} {reason}"
-        error = _BuildFailed(with_refusal(bot, message) if sandbox else message)
+        error = _BuildFailed(with_refusal(message) if sandbox else message)
         error.output = lines if len(lines) > 1 else ()
         raise error
     _keep_plain_files(folder)
     return folder
 
 
-def _prepare(bot: ProgramBot, copy: Folder) -> None:
+def _age_compiled_files(copy: Folder) -> None:
+    """Otherwise make and javac may keep a file that was compiled on another machine."""
     for path in filter(Path.is_file, Path(copy.root).rglob("*")):
         with path.open("rb") as file:
-            is_source = b"\0" not in file.read(1024)
-        if is_source:  # make and javac would keep a compiled file that is as new as its source
-            path.touch()
-    for parent in map(os.path.dirname, bot.build):  # as in `-o bin/thrift`
-        is_inside = Path(copy.join(parent)).is_relative_to(copy.root)
-        if is_inside and os.path.isdir(bot.folder.join(parent)):
-            os.makedirs(copy.join(parent), exist_ok=True)
+            is_compiled = b"\0" in file.read(1024)
+        if is_compiled:
+            os.utime(path, (10**9, 10**9))
 
 
 def _wait_for(process: Subprocess, limits: Limits) -> str:

@@ -1,247 +1,225 @@
-"""Runs jobs on a Dask cluster. `cluster_worker.py` is what runs on the other machines.
+"""Runs jobs on a Dask cluster. Each of its workers plays them on a LocalPool, as one machine does.
 
-Dask is waited for only in background threads, so a silent machine cannot hang the run.
+The scheduler is sent only bytes and functions of the standard library, so it needs no gops.
 """
 
 import asyncio
+import hashlib
+import operator
 import os
 import pickle
+import pkgutil
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import CancelledError, Future, InvalidStateError, ThreadPoolExecutor
+import warnings
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
 from typing import Any, Generic
 
-from distributed import Client, KilledWorker, Security
+from distributed import Client, KilledWorker, Security, get_client, get_worker
 from distributed.comm.addressing import get_address_host_port
 from distributed.comm.core import connect
 
+import gops
+from gops.entrants.files import files_to_copy
 from gops.entrants.specs import BotSpec, FolderBot
 from gops.errors import GopsError, InputError
-from gops.hosting.cluster_files import Bundle, pack
-from gops.hosting.cluster_worker import (
-    TIMINGS_TOPIC,
-    MissingBundle,
-    RemoteJob,
-    build_id,
-    run_job,
-    store_bundle,
-)
-from gops.hosting.jobs import Job, JobResult
-from gops.hosting.timing import Timing
+from gops.hosting.launcher import Launcher
+from gops.hosting.pool import Job, JobResult, LocalPool
+from gops.hosting.working_copy import deep_enough
 
-_CONNECT_SECONDS, _NO_WORKER_SECONDS = 10, 60
-_SILENT_WORKER_SECONDS, _SILENT_SCHEDULER_SECONDS = 15, 30
-_MONITOR_SECONDS = 1
-
-
-class _Call:
-    """Unpickling this makes the call. So the scheduler sees only bytes, and needs no gops."""
-
-    def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
-        self._call = (function, arguments)
-
-    def __reduce__(self) -> Any:
-        return self._call
-
-
-async def _try_to_connect(address: str, timeout: str | int) -> None:
-    """A Client that fails to connect prints a traceback when it is freed, so try without one."""
-    arguments = Security().get_connection_args("client")
-    await (await connect(address, timeout=timeout, **arguments)).close()
-
-
-def _in_background(function: Callable[..., None], *arguments: Any) -> None:
-    threading.Thread(target=function, args=arguments, daemon=True).start()
+_CONNECT_SECONDS, _NO_WORKER_SECONDS, _POLL_SECONDS = 10, 60, 2
 
 
 class ClusterPool:
     def __init__(self, address: str) -> None:
+        self.address, self._client = address, _connect(address)
         try:
-            get_address_host_port(address)
-        except (ValueError, NotImplementedError):
-            raise InputError(
-                f"'{address}' is not a cluster's address; write it as tcp://HOST:PORT"
-            ) from None
-        timeout = os.environ.get("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", _CONNECT_SECONDS)
-        try:
-            with ThreadPoolExecutor(1) as thread:  # a notebook has an event loop in this thread
-                thread.submit(asyncio.run, _try_to_connect(address, timeout)).result()
-            self._client: Any = Client(address, timeout=timeout, set_as_default=False)
-        except Exception as error:  # Dask raises many kinds
-            why = " ".join(str(error).split()) or type(error).__name__
+            self._client.wait_for_workers(1, timeout=_NO_WORKER_SECONDS)
+        except TimeoutError:
+            self.close()
             raise GopsError(
-                f"cannot reach a Dask scheduler at {address} ({why}); check the address, and that "
-                "the scheduler is running"
+                f"{address} has had no workers for {_NO_WORKER_SECONDS} s; start one with "
+                f"`dask worker {address}`, then try again"
             ) from None
-        self._address, self._run_id = address, os.urandom(8).hex()
-        self._keys: dict[tuple[str, str], str] = {}
-        self._bundles: dict[str, Bundle] = {}
-        self._sent_at: dict[MissingBundle, float] = {}
-        self._sending: dict[MissingBundle, threading.Lock] = {}
-        self._tasks: set[_Task[Any]] = set()
-        self._timings: dict[str, Timing] = {}
-        self._live_workers: list[str] | None = None
-        """Set only while some workers are silent."""
-        self._scheduler_seen_at = self._had_workers_at = time.monotonic()
-        self._error: GopsError | None = None
-        self._closing = threading.Event()
-        self.size = 1
-        _in_background(self._monitor)
+        self._executor = self._client.get_executor(pure=False)
+        self._function = self._client.submit(
+            pkgutil.resolve_name, f"{__name__}:run_job", pure=False
+        )
+        self._folders: dict[str, Any] = {}
+        """By its path here, the Dask future that holds each folder's files."""
+        self._size, self._sized_at = 1, 0.0
+
+    @property
+    def size(self) -> int:
+        if time.monotonic() > self._sized_at + _POLL_SECONDS:  # workers come and go
+            with suppress(Exception):  # the jobs will tell that the scheduler is lost
+                self._size = max(sum(self._client.nthreads().values()), 1)
+            self._sized_at = time.monotonic()
+        return self._size
+
+    def send_files(self, bots: Sequence[BotSpec]) -> None:
+        names: dict[str, set[str]] = defaultdict(set)
+        for bot in bots:
+            if isinstance(bot, FolderBot):
+                names[bot.folder.top].update(files_to_copy(bot))
+        for top in names:
+            with warnings.catch_warnings(action="ignore"):  # Dask warns of any large argument
+                self._folders[top] = self._client.submit(bytes, _pack(top, names[top]), pure=False)
 
     def submit(self, job: Job[JobResult]) -> "_Task[JobResult]":
-        if job.sandbox:  # only here do the hidden paths mean anything
-            job = replace(job, bots=tuple(map(job.sandbox.with_own_files, job.bots)))
-        keys = tuple(map(self._bundle_key, job.bots))
-        small = [self._bundles[key] for key in keys if key and self._bundles[key].is_small]
-        pickled_job = pickle.dumps(RemoteJob(job, keys, small, self._run_id))
-        task: _Task[JobResult] = _Task(self, pickle.dumps(_Call(run_job, build_id(), pickled_job)))
-        self._tasks.add(task)
-        self._start(task)
-        return task
-
-    def timings_so_far(self) -> dict[str, Timing]:
-        return dict(self._timings)
-
-    def check(self) -> None:
-        """Raise if the run cannot go on."""
-        if self._error:
-            raise self._error
-        if time.monotonic() > self._scheduler_seen_at + _SILENT_SCHEDULER_SECONDS:
-            raise GopsError(
-                f"the Dask scheduler at {self._address} has not answered for "
-                f"{_SILENT_SCHEDULER_SECONDS} s; check that it is running, then try again"
-            )
-
-    def close(self) -> None:
-        if not self._closing.is_set():
-            self._closing.set()
-            with suppress(Exception):  # the scheduler may be gone
-                self._client.close(timeout=1)
-
-    def _bundle_key(self, bot: BotSpec) -> str:
-        if not isinstance(bot, FolderBot):
-            return ""
-        if (identity := (bot.folder.path, bot.name)) not in self._keys:
-            bundle = pack(bot)
-            self._keys[identity], self._bundles[bundle.key] = bundle.key, bundle
-        return self._keys[identity]
-
-    def _start(self, task: "_Task[Any]", worker: str | None = None) -> None:
-        workers = [worker] if worker else self._live_workers
-        options = {"pure": False, "workers": workers, "allow_other_workers": bool(workers)}
+        tops = (bot.folder.top for bot in job.bots if isinstance(bot, FolderBot))
+        folders = {top: self._folders[top] for top in tops}
+        arguments = (_build_id(), self._client.id, pickle.dumps(job), folders)
         try:
-            task.started_at = time.monotonic()
-            task.attempt = attempt = self._client.submit(pickle.loads, task.call, **options)
-            attempt.add_done_callback(lambda done: _in_background(self._collect, task, done))
-        except Exception:
-            self._lose_scheduler()
+            return _Task(self._executor.submit(operator.call, self._function, *arguments), self)
+        except Exception as error:  # Dask raises many kinds
+            raise self.explain(error) from None
 
-    def _collect(self, task: "_Task[Any]", attempt: Any) -> None:
-        if task.attempt is not attempt or self._closing.is_set():
-            return
-        try:
-            result = pickle.loads(attempt.result())
-            if isinstance(result, MissingBundle):
-                self._send_bundle(result, task.started_at)
-                return self._start(task, result.worker)
-        except KilledWorker:  # bots run outside Dask's workers, so the job is not to blame
-            return self._start(task)
-        except (ImportError, AttributeError) as error:
-            result = GopsError(
-                f"a Dask worker cannot load gops {build_id()} ({error}); install the same gops on "
+    def explain(self, error: BaseException) -> GopsError:
+        if isinstance(error, ImportError | AttributeError):
+            return GopsError(
+                f"a Dask worker cannot load gops {_build_id()} ({error}); install the same gops on "
                 "every worker"
             )
-        except (Exception, CancelledError):
-            if task.attempt is attempt:
-                self._lose_scheduler()
-            return
-        self._tasks.discard(task)
-        task.finish(result)
-
-    def _send_bundle(self, missing: MissingBundle, found_missing_after: float) -> None:
-        with self._sending.setdefault(missing, threading.Lock()):
-            if self._sent_at.get(missing, 0) < found_missing_after:
-                call = pickle.dumps(_Call(store_bundle, self._bundles[missing.key]))
-                with suppress(OSError, KeyError):  # that worker is gone, and another will ask
-                    self._client.run(pickle.loads, call, workers=[missing.worker])
-                self._sent_at[missing] = time.monotonic()
-
-    def _lose_scheduler(self) -> None:
-        self._error = self._error or GopsError(
-            f"lost the Dask scheduler at {self._address}; check that it is running, then try again"
+        if isinstance(error, KilledWorker):
+            return GopsError("the Dask workers keep stopping; check their logs, then try again")
+        return GopsError(
+            f"lost the Dask scheduler at {self.address}; check that it is running, then try again"
         )
 
-    def _monitor(self) -> None:
-        heartbeats: dict[str, tuple[float, float]] = {}
-        try:
-            self._client.subscribe_topic(TIMINGS_TOPIC, self._on_timings)
-            while True:
-                self._check_workers(heartbeats)
-                if self._closing.wait(_MONITOR_SECONDS):
-                    return
-        except (Exception, CancelledError):
-            self._lose_scheduler()
-
-    def _check_workers(self, heartbeats: dict[str, tuple[float, float]]) -> None:
-        """Move the tasks of a silent worker, which Dask itself would wait minutes for."""
-        client = self._client
-        workers = client.sync(client.scheduler.identity)["workers"]
-        self._scheduler_seen_at = now = time.monotonic()
-        for address, worker in workers.items():
-            if heartbeats.get(address, (None,))[0] != worker["last_seen"]:
-                heartbeats[address] = (worker["last_seen"], now)
-        silent = [each for each in workers if now > heartbeats[each][1] + _SILENT_WORKER_SECONDS]
-        live = [each for each in workers if each not in silent]
-        self.size = max(sum(workers[each]["nthreads"] for each in live), 1)
-        self._live_workers = live if silent and live else None
-        if live:
-            self._had_workers_at = now
-        elif now > self._had_workers_at + _NO_WORKER_SECONDS:
-            self._error = GopsError(
-                f"{self._address} has had no workers for {_NO_WORKER_SECONDS} s; start one with "
-                f"`dask worker {self._address}`, then try again"
-            )
-        if self._live_workers:
-            held = [*client.processing(silent).values(), *client.has_what(silent).values()]
-            stuck = {key for keys in held for key in keys}
-            for task in list(self._tasks):
-                if task.attempt and task.attempt.key in stuck:
-                    self._start(task)
-
-    def _on_timings(self, event: Any) -> None:
-        run_id, timings = event[1]
-        if run_id == self._run_id:
-            self._timings.update({name: Timing(*rest) for name, *rest in timings if rest[0]})
+    def close(self) -> None:
+        with suppress(Exception):  # the scheduler may be gone
+            self._client.close(timeout=1)
 
 
 class _Task(Generic[JobResult]):
-    def __init__(self, pool: ClusterPool, call: bytes) -> None:
-        self._pool, self.call = pool, call
-        self._outcome: Future[JobResult] = Future()
-        self.attempt: Any = None
-        self.started_at = 0.0
-
-    def finish(self, result: Any) -> None:
-        self.attempt = None
-        with suppress(InvalidStateError):  # an earlier attempt got there too
-            if isinstance(result, GopsError):
-                self._outcome.set_exception(result)
-            else:
-                self._outcome.set_result(result)
+    def __init__(self, future: "Future[bytes]", pool: ClusterPool) -> None:
+        self._future, self._pool, self.cancel = future, pool, future.cancel
 
     def result(self, timeout: float | None = None) -> JobResult:
-        while True:
-            try:
-                return self._outcome.result(timeout or 0.2)
-            except TimeoutError:
-                self._pool.check()
-                if timeout:
-                    raise
+        try:
+            error = self._future.exception(timeout)
+        except CancelledError as cancelled:
+            error = cancelled
+        if error:
+            raise self._pool.explain(error)
+        result: JobResult | GopsError = pickle.loads(self._future.result())
+        if isinstance(result, GopsError):
+            raise result
+        return result
 
-    def cancel(self) -> None:
-        attempt, self.attempt = self.attempt, None
-        if attempt:
-            attempt.release()
+
+def _connect(address: str) -> Any:
+    async def try_without_client() -> None:
+        """A Client that fails to connect prints a traceback when it is freed."""
+        arguments = Security().get_connection_args("client")
+        await (await connect(address, timeout=timeout, **arguments)).close()
+
+    try:
+        get_address_host_port(address)
+    except (ValueError, NotImplementedError):
+        raise InputError(
+            f"'{address}' is not a cluster's address; write it as tcp://HOST:PORT"
+        ) from None
+    timeout = os.environ.get("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", _CONNECT_SECONDS)
+    try:
+        with ThreadPoolExecutor(1) as thread:  # a notebook has an event loop in this thread
+            thread.submit(asyncio.run, try_without_client()).result()
+        return Client(address, timeout=timeout, set_as_default=False)
+    except Exception as error:  # Dask raises many kinds
+        why = " ".join(str(error).split()) or type(error).__name__
+        raise GopsError(
+            f"cannot reach a Dask scheduler at {address} ({why}); check the address, and that "
+            "the scheduler is running"
+        ) from None
+
+
+def _pack(top: str, names: set[str]) -> bytes:
+    files = {name: Path(top, name) for name in names if not name.endswith("/")}
+    packed = {name: (path.read_bytes(), os.access(path, os.X_OK)) for name, path in files.items()}
+    return pickle.dumps(dict.fromkeys(names) | packed)
+
+
+def _build_id() -> str:
+    """Identify this copy of gops by its code too, since two clones may share a version number."""
+    return f"{gops.__version__} ({_code_digest()})"
+
+
+@cache
+def _code_digest() -> str:
+    files = sorted(Path(gops.__file__).parent.rglob("*.py"), key=Path.as_posix)
+    code = b"".join(map(Path.read_bytes, files)).replace(b"\r\n", b"\n")
+    return hashlib.sha256(code).hexdigest()[:8]
+
+
+# The rest runs on Dask's workers.
+
+
+class _Run:
+    """The processes and the unpacked folders of one run. They end when its client does."""
+
+    def __init__(self, client_id: str) -> None:
+        self.pool = LocalPool(get_worker().state.nthreads)
+        self._launcher = Launcher()  # for a folder that is removed even if this process is killed
+        self._folders: dict[str, str] = {}
+        watch = (client_id, get_client())
+        threading.Thread(target=self._close_with_client, args=watch, daemon=True).start()
+
+    def local(self, bot: BotSpec, folders: dict[str, bytes]) -> BotSpec:
+        if not isinstance(bot, FolderBot):
+            return bot
+        if (top := bot.folder.top) not in self._folders:
+            parent = os.path.join(self._launcher.temporary_folder(), f"{len(self._folders):08}")
+            self._folders[top] = _unpack(pickle.loads(folders[top]), parent)
+        return replace(bot, folder=bot.folder.moved_to(self._folders[top]))
+
+    def _close_with_client(self, client_id: str, own: Any) -> None:
+        with suppress(Exception):  # the scheduler is gone
+            while own.run_on_scheduler(lambda dask_scheduler: client_id in dask_scheduler.clients):
+                time.sleep(_POLL_SECONDS)
+        with _lock:
+            del _runs[client_id]
+        self.pool.close()
+        self._launcher.close()
+
+
+_runs: dict[str, _Run] = {}
+_lock = threading.Lock()
+
+
+def _unpack(files: dict[str, tuple[bytes, bool] | None], parent: str) -> str:
+    folder = os.path.join(parent, deep_enough(files))
+    os.makedirs(folder, exist_ok=True)
+    for name, file in files.items():
+        path = Path(os.path.normpath(os.path.join(folder, name)))
+        (path.parent if file else path).mkdir(parents=True, exist_ok=True)
+        if file:
+            path.write_bytes(file[0])
+            path.chmod(0o700 if file[1] else 0o600)
+    return folder
+
+
+def run_job(build_id: str, client_id: str, pickled: bytes, folders: dict[str, bytes]) -> bytes:
+    address, outcome = get_worker().address, None
+    try:
+        if build_id != _build_id():
+            raise GopsError(
+                f"the workers need gops {build_id}, but {address} has gops {_build_id()}; "
+                "install the same gops on every worker"
+            )
+        job = pickle.loads(pickled)
+        with _lock:
+            run = _runs[client_id] = _runs.get(client_id) or _Run(client_id)
+            bots = tuple(run.local(bot, folders) for bot in job.bots)
+        outcome = run.pool.submit(replace(job, bots=bots)).result()
+    except GopsError as error:
+        outcome = GopsError(str(error))
+    except OSError as error:
+        outcome = GopsError(f"on the Dask worker {address}: {error}")
+    return pickle.dumps(outcome)

@@ -13,12 +13,10 @@ from contextlib import suppress
 from importlib.machinery import PathFinder
 
 from gops.hosting.bot_process import BotProcess, prepare_to_exit_quickly
-from gops.hosting.data_files import wrap_file_functions
 
 
 def main(library_path: Sequence[str], kind: str, *preloaded: str) -> None:
     prepare_to_exit_quickly()
-    wrap_file_functions()
     if kind == "sandboxed":
         from gops.hosting.sandbox_linux import prepare
 

@@ -14,7 +14,6 @@ from gops.game.faults import COPIES_PREFIX
 from gops.hosting import reaper, sandbox_linux
 from gops.hosting.runtimes import program_environment
 from gops.hosting.sandbox import Access, kept_variables
-from gops.hosting.working_copy import WorkingCopies
 
 Pipes: TypeAlias = tuple[int, int, int]
 """What a new process gets as its standard input, output and error."""
@@ -34,7 +33,6 @@ gc.enable()
 main(library_path, *arguments)
 """
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-_SLOW_TO_IMPORT = ("numba", "numpy", "pandas", "scipy", "sklearn", "torch")
 _MAX_FORKSERVERS = 4
 
 
@@ -54,13 +52,12 @@ class Launcher:
 
     def __init__(self, folder: str = "") -> None:
         self._tag, self._folder = "" if folder else reaper.new_tag(), folder
-        self.copies = WorkingCopies(self.temporary_folder)
         self._reaper: reaper.Reaper | None = None
         self._forkservers: dict[tuple[str, ...], _Forkserver] = {}
         self._can_fork = sys.platform == "linux" and not os.environ.get("GOPS_NO_FORK")
 
     def start_worker(self, pipes: Pipes) -> Started:
-        return self._start_python("gops.hosting.worker", pipes, self.temporary_folder())
+        return self._start_python("gops.hosting.pool", pipes, self.temporary_folder())
 
     def start_program(
         self,
@@ -84,8 +81,7 @@ class Launcher:
 
         One that is to be `sandboxed` has never held our environment. It enters the sandbox itself.
         """
-        slow = tuple(name for name in libraries if name.partition(".")[0] in _SLOW_TO_IMPORT)
-        choices = [(*slow, "numpy.random"), ()] if slow else [()]
+        choices = [tuple(sorted({*libraries, "numpy.random"})), ()] if libraries else [()]
         for preloaded in choices if self._can_fork else []:
             if started := self._forkserver(preloaded, sandboxed).fork(pipes):
                 return started

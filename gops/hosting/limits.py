@@ -18,11 +18,7 @@ variation from moving the fault to another turn.
 
 
 class Limits(NamedTuple):
-    """`watchdog.py` enforces these from outside a process. That is all that a new limit needs.
-
-    It also applies them to a worker whose bots share it, where a breach only causes the batch to be
-    played again in subprocesses. Memory is checked from inside too, by `memory.py`.
-    """
+    """`watchdog.py` enforces these from outside a process, and `memory.py` helps from inside."""
 
     bid_seconds: float = 1.0
     load_seconds: float = 10.0
@@ -34,14 +30,3 @@ class Limits(NamedTuple):
 
 
 UNLIMITED = Limits(*[math.inf] * len(Limits._fields))
-
-_ENOUGH_FOR_A_BUILT_IN = {
-    "bid_seconds": 0.1,
-    "load_seconds": 1,
-    "memory_mb": 100,
-    "game_seconds": 1,
-}
-
-
-def could_stop_a_built_in(limits: Limits) -> bool:
-    return any(getattr(limits, key) < enough for key, enough in _ENOUGH_FOR_A_BUILT_IN.items())

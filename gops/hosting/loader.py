@@ -3,84 +3,69 @@
 import importlib
 import inspect
 import os
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
-from contextvars import ContextVar
+from collections.abc import Callable
 from copy import deepcopy
 from functools import partial
 from types import ModuleType
-from typing import Any, TextIO
+from typing import Any
 
 from gops.entrants.specs import BotSpec, BrokenBot, ModuleBot, ObjectBot, PythonBot
-from gops.errors import InputError
+from gops.entrants.syntax import NO_BOT
+from gops.errors import InputError, did_you_mean
 from gops.game.bot import Bot
 from gops.game.contest import BidFunction, Player
-from gops.game.faults import SourceMap
+from gops.game.faults import NO_SOURCE, SourceMap
 from gops.game.state import Seat, State
-from gops.hosting.data_files import enter_bot_folder
-from gops.hosting.find_bot import find_bot
-from gops.hosting.importer import Importer
-from gops.hosting.inprocess_importer import InProcessImporter
+from gops.hosting.importer import Generators, Importer
 from gops.hosting.params import check_params
-from gops.hosting.seeding import Generators, PrivateGenerators, ProcessGenerators
-from gops.hosting.subprocess_importer import SubprocessImporter
 
 _USE_MAIN_GUARD = 'move that code under `if __name__ == "__main__":`'
-_files_being_run: ContextVar[tuple[str, ...]] = ContextVar("files_being_run", default=())
+_LOADING = "GOPS_LOADING"
+"""The variable that tells a bot's process which bots started it as they loaded."""
 
 
-def load_in_own_process(bot: BotSpec, start: State, library_path: Sequence[str]) -> Player:
-    """Load a bot that has this process to itself."""
-    importer = None
-    if isinstance(bot, PythonBot):
-        enter_bot_folder(bot.folder)
-        importer = SubprocessImporter(bot, library_path)
-    return _load(bot, start, importer, ProcessGenerators())
-
-
-def load_in_shared_process(
-    bot: BotSpec, start: State, cleanup: ExitStack, output: TextIO | None = None
-) -> Player:
-    """Load a bot beside others. `cleanup` removes its modules, and `output` gets its prints."""
+def load_here(bot: BotSpec, start: State) -> Player:
+    """Load a built-in or an object in the referee's process."""
     if isinstance(bot, BrokenBot):
         raise InputError(bot.problem)
-    if isinstance(bot, ObjectBot):
-        return _object_player(bot)
-    generators, importer = PrivateGenerators(bot), None
-    if isinstance(bot, PythonBot):
-        importer = cleanup.enter_context(closing(InProcessImporter(bot, generators, output)))
-    with generators:
-        return generators.wrap(_load(bot, start, importer, generators))
+    return _object_player(bot) if isinstance(bot, ObjectBot) else _load(bot, start, None, None)
 
 
-def _load(bot: BotSpec, start: State, importer: Importer | None, generators: Generators) -> Player:
+def load_in_own_process(bot: BotSpec, start: State, importer: Importer | None) -> Player:
+    own = os.path.realpath(bot.path) if isinstance(bot, PythonBot) else bot.reference
+    callers = os.environ.get(_LOADING, "")
+    if own in callers.split("\n"):
+        raise InputError(f"it plays a game against itself as it loads; {_USE_MAIN_GUARD}")
+    os.environ[_LOADING] = f"{callers}\n{own}"
+    reseed = None if bot.is_built_in else Generators().reseed  # they use only `view.rng`
+    player = _load(bot, start, importer, reseed)
+    os.environ[_LOADING] = callers
+    return player
+
+
+def _load(
+    bot: BotSpec, start: State, importer: Importer | None, reseed: Callable[[int], None] | None
+) -> Player:
     """Also start one contest, in case the bot refuses this table. Raise with every problem."""
     assert isinstance(bot, PythonBot | ModuleBot)
-    if importer and os.path.realpath(importer.bot.path) in _files_being_run.get():
-        raise InputError(f"it plays a game against itself as it loads; {_USE_MAIN_GUARD}")
-    source_map, module = bot.source_map, None
+    source_map, module = importer.source_map if importer else NO_SOURCE, None
     try:
-        if importer:
-            source_map = source_map._replace(files=importer.files)
-            module = _run_file(importer)
-        else:
-            module = importlib.import_module(bot.module)
-            if not bot.is_built_in:
-                source_map = SourceMap({str(module.__file__): bot.module.replace(".", "/") + ".py"})
-        found = find_bot(module, bot.attribute)
+        module = importer.run() if importer else importlib.import_module(bot.module)
+        if not (importer or bot.is_built_in):
+            source_map = SourceMap({str(module.__file__): bot.module.replace(".", "/") + ".py"})
+        found = _find_bot(module, bot.attribute)
         source_map = _with_entry(source_map, found)
         params, problems = check_params(bot, found)
         if not problems:
             is_class = isinstance(found, type)
-            reseed = None if bot.is_built_in else generators.reseed  # they use only `view.rng`
             player = Player(
                 bot.name, _starter(found, params, is_class, reseed), source_map, is_class
             )
             player.start(Seat(0, start, None, 0))
             return player
-    except KeyboardInterrupt:
-        raise
     except BaseException as error:
+        if isinstance(error, KeyboardInterrupt) and not reseed:  # Ctrl-C reaches no bot's process
+            raise
         message = source_map.to_forfeit(error).message
         if module is None and isinstance(error, SystemExit | EOFError):
             action = "exits" if isinstance(error, SystemExit) else "asks for input"
@@ -89,12 +74,48 @@ def _load(bot: BotSpec, start: State, importer: Importer | None, generators: Gen
     raise InputError(*(source_map.locate([], problem) for problem in problems))
 
 
-def _run_file(importer: Importer) -> ModuleType:
-    token = _files_being_run.set((*_files_being_run.get(), os.path.realpath(importer.bot.path)))
-    try:
-        return importer.run()
-    finally:
-        _files_being_run.reset(token)
+def _find_bot(module: ModuleType, attribute: str) -> Callable[..., Any]:
+    """Return the function or class that is the bot in a module that has been run."""
+    names: dict[str, Callable[..., Any]] = vars(module)
+    if attribute:
+        if not callable(found := names.get(attribute)):
+            hint = did_you_mean(attribute, names)
+            raise InputError(f"there is no function or class '{attribute}'{hint}")
+        if isinstance(found, type) and not _has_bid(found):
+            raise InputError(f"class {attribute} has no method bid; add `def bid(self, view):`")
+        return found
+
+    # An imported `bid` is the bot only if the file defines none of its own.
+    own = {k: v for k, v in names.items() if getattr(v, "__module__", None) == module.__name__}
+    classes = [v for k, v in own.items() if isinstance(v, type) and k == v.__name__ and k[0] != "_"]
+    bots: list[Callable[..., Any]] = [
+        each
+        for each in classes
+        if issubclass(each, Bot) and _has_bid(each) and not inspect.isabstract(each)
+    ]
+    if callable(names.get("bid")) and ("bid" in own or not bots):
+        bots.append(names["bid"])
+    if len(bots) > 1:
+        choices = [getattr(bot, "__name__", "bid") for bot in bots]
+        raise InputError(
+            f"holds more than one bot ({', '.join(choices)}); to choose one, add ':{choices[-1]}' "
+            "after the file name, or start the other names with _"
+        )
+    if bots:
+        return bots[0]
+    for each in classes:
+        if issubclass(each, Bot):
+            raise InputError(f"class {each.__name__} has no method bid; add `def bid(self, view):`")
+        if _has_bid(each):
+            raise InputError(
+                f"class {each.__name__} must be a subclass of gops.Bot; write "
+                f"`class {each.__name__}(gops.Bot):`"
+            )
+    raise InputError(NO_BOT)
+
+
+def _has_bid(cls: type) -> bool:
+    return getattr(cls, "bid", Bot.bid) is not Bot.bid
 
 
 def _object_player(spec: ObjectBot) -> Player:

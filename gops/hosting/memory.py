@@ -19,10 +19,9 @@ _BYTES_PER_RUSAGE_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 def refuse_huge_allocations(limits: Limits) -> None:
-    """Make allocations far past the cap fail, or lift that if there is no cap. Only Linux can."""
-    if sys.platform == "linux":
-        _, hard = getrlimit(RLIMIT_DATA)
-        soft = int(limits.memory_mb + _RESERVED_MB) << 20 if limits.memory_mb < math.inf else hard
+    """Make allocations far past the cap fail. Only Linux can."""
+    if sys.platform == "linux" and limits.memory_mb < math.inf:
+        soft, hard = int(limits.memory_mb + _RESERVED_MB) << 20, getrlimit(RLIMIT_DATA)[1]
         with suppress(ValueError):  # a lower limit is already in force
             setrlimit(RLIMIT_DATA, (soft, hard))
 

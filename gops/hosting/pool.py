@@ -1,17 +1,56 @@
-"""Runs jobs in parallel, on this machine's cores or on a cluster."""
+"""Runs jobs in parallel, each in a worker process, on this machine's cores or on a cluster."""
 
+import gc
+import marshal
+import math
 import os
+import pickle
 import sys
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from dataclasses import dataclass
 from queue import LifoQueue
-from typing import Protocol
+from typing import Any, Generic, NoReturn, Protocol, TypeVar
 
-from gops.errors import GopsError
-from gops.hosting.jobs import Job, JobResult
-from gops.hosting.supervisor import Supervisor
-from gops.hosting.timing import Timing
+from gops.entrants.specs import BotSpec
+from gops.errors import GopsError, HostingError
+from gops.game.contest import Setup
+from gops.game.state import State
+from gops.hosting.channel import Channel
+from gops.hosting.launcher import Launcher
+from gops.hosting.limits import UNLIMITED, Limits
+from gops.hosting.process import Subprocess
+from gops.hosting.sandbox import Sandbox
+from gops.hosting.table import Table, seat_players
+
+JobResult = TypeVar("JobResult", covariant=True)
 
 MAX_JOBS = 1024
+_ATTEMPTS = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job(ABC, Generic[JobResult]):
+    """Something to do with bots at a table. Its result depends only on its fields.
+
+    So any worker can run it, and can run it again.
+    """
+
+    bots: tuple[BotSpec, ...]
+    setup: Setup
+    limits: Limits
+    isolate: bool = False
+    sandbox: Sandbox | None = None
+
+    @property
+    def start(self) -> State:
+        return self.setup.start(len(self.bots))
+
+    @abstractmethod
+    def run(self, table: Table) -> JobResult: ...
 
 
 class Pending(Protocol[JobResult]):
@@ -26,11 +65,10 @@ class Pool(Protocol):
     def size(self) -> int:
         """How many jobs it runs at once."""
 
+    def send_files(self, bots: Sequence[BotSpec]) -> None:
+        """Make the bots' files reach every worker. Call it before any job that seats them."""
+
     def submit(self, job: Job[JobResult]) -> Pending[JobResult]: ...
-
-    def timings_so_far(self) -> dict[str, Timing]:
-        """Return how long the bots are taking in the jobs that are running."""
-
     def close(self) -> None: ...
 
 
@@ -54,32 +92,126 @@ def core_count() -> int:
 
 
 class LocalPool:
-    """Has a thread for each Supervisor. The threads only wait, since the workers do the work."""
+    """Has a thread for each worker process.
+
+    The standard library's process pools would import the caller's `__main__` again, which the API
+    promises not to do.
+    """
 
     def __init__(self, size: int) -> None:
         self.size = size
         self._threads = ThreadPoolExecutor(size)
-        self._supervisors = [Supervisor() for _ in range(size)]
-        self._idle: LifoQueue[Supervisor] = LifoQueue()
-        for supervisor in self._supervisors:
-            self._idle.put(supervisor)
+        self._workers = [_Worker() for _ in range(size)]
+        self._idle: LifoQueue[_Worker] = LifoQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+
+    def send_files(self, bots: Sequence[BotSpec]) -> None:
+        pass
 
     def submit(self, job: Job[JobResult]) -> Pending[JobResult]:
         return self._threads.submit(self._run, job)
 
-    def _run(self, job: Job[JobResult]) -> JobResult:
-        supervisor = self._idle.get()
+    def _run(self, job: Job[JobResult]) -> Any:
+        worker = self._idle.get()
         try:
-            return supervisor.run(job)
+            return worker.run(job)
         finally:
-            self._idle.put(supervisor)
-
-    def timings_so_far(self) -> dict[str, Timing]:
-        return {name: t for each in self._supervisors for name, t in each.timings.items() if t.bids}
+            self._idle.put(worker)
 
     def close(self) -> None:
-        for supervisor in self._supervisors:
-            supervisor.stop()
+        for worker in self._workers:
+            worker.stop()
         self._threads.shutdown(cancel_futures=True)
-        for supervisor in self._supervisors:
-            supervisor.close()
+        for worker in self._workers:
+            worker.close()
+
+
+class _Worker:
+    """Our end of a process that runs `main`."""
+
+    def __init__(self) -> None:
+        self._launcher = Launcher()
+        self._process: Subprocess | None = None
+        self._lock = threading.Lock()
+        self._is_busy = self._is_stopped = False
+
+    def run(self, job: Job[Any]) -> Any:
+        for _ in range(_ATTEMPTS):  # it runs no bot's code, so it was most likely killed
+            process = self._ready_process()
+            process.send(marshal.dumps(pickle.dumps(job)), math.inf)
+            try:
+                reply = pickle.load(process.stdout)
+            except (EOFError, pickle.UnpicklingError):
+                death, self._process = process.end(), None
+                self._launcher.kill_all()
+                continue
+            finally:
+                self._is_busy = False
+            if isinstance(reply, GopsError):
+                raise reply
+            return reply
+        names = ", ".join(bot.name for bot in job.bots)
+        raise HostingError(
+            f"the worker process for {names} keeps stopping; check that the machine has free "
+            f"memory, or lower --jobs. The last time, it {death.failure.reason}\n{death.stderr}"
+        )
+
+    def _ready_process(self) -> Subprocess:
+        with self._lock:
+            if self._is_stopped:
+                raise GopsError("the run was stopped")
+            self._is_busy = True
+            if self._process:
+                return self._process
+            try:
+                self._process = Subprocess(
+                    self._launcher.start_worker, UNLIMITED, lambda text: None
+                )
+            except OSError as error:
+                raise HostingError(
+                    f"cannot start a worker process: {error}; close other programs, or lower --jobs"
+                ) from None
+        self._process.wait_until_ready()
+        return self._process
+
+    def stop(self) -> None:
+        """From another thread, make the current job and all later ones fail."""
+        with self._lock:
+            self._is_stopped = True
+            if self._is_busy:
+                self._launcher.kill_all()
+
+    def close(self) -> None:
+        if self._process:
+            self._process.close()
+        self._launcher.close()
+
+
+def main(library_path: Sequence[str], temporary_folder: str) -> NoReturn:
+    """The program that runs in a worker process. It referees one job after another."""
+    channel = Channel()
+    channel.announce_ready()
+    with closing(Launcher(temporary_folder)) as launcher, suppress(EOFError):
+        job = pickle.loads(channel.receive())
+        gc.freeze()  # all is imported by now, and need not be searched for garbage again
+        while True:
+            channel.reply(pickle.dumps(_outcome(job, launcher)))
+            job = pickle.loads(channel.receive())
+    os._exit(0)
+
+
+def _outcome(job: Job[JobResult], launcher: Launcher) -> JobResult | GopsError:
+    try:
+        table = seat_players(
+            job.bots,
+            job.start,
+            job.limits,
+            isolate=job.isolate,
+            sandbox=job.sandbox,
+            launcher=launcher,
+        )
+        with closing(table):
+            return job.run(table)
+    except GopsError as error:
+        return error

@@ -12,8 +12,9 @@ from typing import Any
 
 import psutil
 
+from gops.entrants.files import named_files
 from gops.entrants.programs import resolve_command, windows_line_endings
-from gops.entrants.specs import ProgramBot
+from gops.entrants.specs import ProgramBot, as_entered
 from gops.errors import InputError
 from gops.game.contest import BidFunction
 from gops.game.faults import Forfeit
@@ -33,6 +34,7 @@ _MAX_LINE = 1000
 _MAX_SEARCHED_FOR_LINE = 1 << 14
 _SECONDS_TO_EXIT = 0.5
 _SECONDS_TO_WAIT_FOR_EXTRA_LINE = 0.02
+_PLACE = re.compile(r"""([^\s"'(:]{1,300}\.\w{1,9})(?::|"?,? line )(\d{1,9})""")
 _CARD = re.compile(r"[\s\ufeff]*[+-]?[0-9]{1,18}\s*")
 
 
@@ -227,13 +229,25 @@ class ProgramProxy(Proxy[ProgramBot]):
             reason += _why_silent(death)
         if problem := windows_line_endings(self._bot):
             reason += f"; {problem}"
-        frames, last_words = [], death.stderr[-_MAX_SEARCHED_FOR_LINE:]
-        if death.failure.kind == "crash":
-            for path in self._source_map.files:
-                name = re.escape(os.path.basename(path))
-                lines = re.findall(rf'\b{name}(?::|"?,? line )(\d+)', last_words)
-                frames += [(path, int(line)) for line in lines[:1]]
-        return self._source_map.locate(frames, reason)
+        entered = as_entered(self.bot)
+        assert isinstance(entered, ProgramBot)
+        folder = entered.folder
+        frames: dict[str, tuple[str, int]] = {}
+        files = named_files(entered) or named_files(self.bot)
+        last_words = death.stderr[-_MAX_SEARCHED_FOR_LINE:] if death.failure.kind == "crash" else ""
+        for path, line in _PLACE.findall(last_words):
+            parts = re.split(r"[/\\]", path)
+            endings = ("/".join(parts[at:]) for at in range(len(parts)) if parts[at])
+            own = (
+                each for each in endings if ".." not in each and os.path.isfile(folder.join(each))
+            )
+            if name := next((each for each in own if not os.path.isabs(each)), None):
+                frames.setdefault(name, (folder.join(name), int(line)))
+        # A helper's line is nearer to the cause than the main file's.
+        in_order = sorted(frames, key=lambda name: name not in files)
+        return folder.source_map([*files, *frames]).locate(
+            map(frames.__getitem__, in_order), reason
+        )
 
 
 def _without_java_notice(output: bytes) -> bytes:

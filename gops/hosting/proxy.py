@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from typing import Generic, NamedTuple, NoReturn, TextIO, TypeVar
 
-from gops.entrants.specs import BotSpec, ProgramBot
+from gops.entrants.files import with_files
+from gops.entrants.specs import BotSpec, FolderBot, ProgramBot
 from gops.game.contest import BidFunction, Player
 from gops.game.faults import OUT_OF_MEMORY, Forfeit, Kind
 from gops.game.state import Seat, State
@@ -11,9 +12,10 @@ from gops.hosting.channel import MAX_PRINTED
 from gops.hosting.launcher import Launcher
 from gops.hosting.limits import Limits
 from gops.hosting.process import ProcessDied, Subprocess
-from gops.hosting.sandbox import Access, with_refusal
+from gops.hosting.reaper import remove_tree
+from gops.hosting.sandbox import Access, Sandbox, with_refusal
 from gops.hosting.timing import Timer
-from gops.hosting.working_copy import WorkingCopy
+from gops.hosting.working_copy import variables_for, working_copy
 
 Spec = TypeVar("Spec", bound=BotSpec)
 
@@ -36,17 +38,18 @@ class Proxy(ABC, Generic[Spec]):
         limits: Limits,
         launcher: Launcher,
         terminal: Terminal | None,
-        copy: WorkingCopy | None,
-        access: Access | None,
+        sandbox: Sandbox | None,
     ) -> None:
-        self._copy, self._access, self._variables = copy, access, {}
-        if copy:
-            bot = copy.moved(bot)
-            # A program's language may come from a version manager, which needs the real home.
-            self._variables = copy.environment(bool(access) or not isinstance(bot, ProgramBot))
-        self._bot, self._start, self._limits = bot, start, limits
+        self._is_copied = bool(sandbox or (isinstance(bot, FolderBot) and bot.folder.root))
+        if self._is_copied:
+            (bot,) = with_files([bot], sandbox.hidden if sandbox else ())
+        self.bot = self._bot = bot
+        """As it was entered, with what loading has shown of it. `_bot` is where it runs."""
+        self._start, self._limits, self._sandbox = start, limits, sandbox
+        self._copy = ""
+        self._variables: dict[str, str] = {}
+        self._access: Access | None = None
         self._launcher, self._terminal = launcher, terminal
-        self._source_map = bot.source_map
         self._process: Subprocess | None = None
         self._load_problems: tuple[str, ...] = ()
         self._load_fault: Kind = "error"
@@ -62,8 +65,13 @@ class Proxy(ABC, Generic[Spec]):
 
     def begin_loading(self) -> None:
         """Start its process without waiting, so that all at a table load at once."""
-        if self._copy:
-            self._copy.restore()
+        if self._is_copied:
+            self._remove_copy()
+            self._copy, self._bot = working_copy(self.bot, self._launcher.temporary_folder())
+            self._access = self._sandbox.access(self.bot, self._copy) if self._sandbox else None
+            # A program's language may come from a version manager, which needs the real home.
+            private_home = bool(self._sandbox) or not isinstance(self.bot, ProgramBot)
+            self._variables = variables_for(self._copy, private_home)
         self._start_process()
 
     @abstractmethod
@@ -102,6 +110,11 @@ class Proxy(ABC, Generic[Spec]):
         if self._process:
             self._process.close()
             self._process = None
+        self._remove_copy()
+
+    def _remove_copy(self) -> None:
+        if self._copy:
+            remove_tree(self._copy)
 
     def _on_print(self, text: str, to_stderr: bool = True) -> None:
         if self._terminal:
@@ -118,7 +131,7 @@ class Proxy(ABC, Generic[Spec]):
         return self.last_death
 
     def _with_refusal(self, message: str, stderr: str = "") -> str:
-        return with_refusal(self._bot, message, stderr) if self._access else message
+        return with_refusal(message, stderr) if self._access else message
 
     def _raise_last_death(self) -> NoReturn:
         """A bot may die while a saved contest is replayed to it, and then be asked to bid."""

@@ -9,17 +9,27 @@ import pickle
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, get_args
 
-from gops.entrants.specs import BotSpec, PythonBot
-from gops.entrants.syntax import UNREADABLE, parse
+from gops.entrants.files import with_sources
+from gops.entrants.specs import BotSpec, ModuleBot, PythonBot
+from gops.entrants.syntax import UNREADABLE, parse, python_files
 from gops.errors import HostingError
 from gops.game.contest import BidFunction, Player
-from gops.game.faults import Forfeit, Kind, SourceMap
+from gops.game.faults import NO_SOURCE, Forfeit, Kind, SourceMap
 from gops.game.rules import Card, Game, PublicState
 from gops.game.state import Seat, View, public_state
-from gops.hosting.bot_process import BID, BID_MARK, LoadRequest, NewContest, TurnRequest
+from gops.hosting.bot_process import (
+    BID,
+    BID_MARK,
+    SLOW_LIBRARY,
+    LoadRequest,
+    NewContest,
+    TurnRequest,
+)
 from gops.hosting.limits import MAX_SECONDS
 from gops.hosting.process import ProcessDied, Subprocess
 from gops.hosting.proxy import Proxy
@@ -33,14 +43,15 @@ _MAX_LINE, _MAX_STACK_DUMP, _MAX_MESSAGE = 1 << 22, 1 << 16, 1500
 class PythonProxy(Proxy[BotSpec]):
     _is_requested = False
     """The current turn has been sent, and its bid has not been read."""
+    _entry = ("", 0)
+    """Where its process says that its `bid` is."""
 
     @property
     def player(self) -> Player:
         return super().player._replace(request_bid=self._request_bid)
 
     def _start_process(self) -> None:
-        imports = self._bot.snapshot.top_imports if isinstance(self._bot, PythonBot) else ()
-        start = partial(self._launcher.start_bot_process, imports, bool(self._access))
+        start = partial(self._launcher.start_bot_process, self._bot.libraries, bool(self._access))
         try:
             self._process = process = Subprocess(start, self._limits, self._on_print)
         except OSError as error:
@@ -69,11 +80,9 @@ class PythonProxy(Proxy[BotSpec]):
                 forfeit.kind,
             )
         match reply:
-            case "loaded", dict(files), [str(file), int(line)], bool(has_constructor) if all(
-                isinstance(shown, str) for shown in files.values()
-            ):
-                self._source_map = SourceMap(files, (file, line))
-                self._has_constructor = has_constructor
+            case "loaded", list(files), [str(path), int(line)], list(libraries), bool(is_class):
+                self._learn(list(map(str, files)), list(map(str, libraries)))
+                self._entry, self._has_constructor = (path, line), is_class
             case "refused", list(problems) if problems:
                 self._load_problems = tuple(self._with_refusal(str(each)) for each in problems)
             case _:
@@ -83,6 +92,12 @@ class PythonProxy(Proxy[BotSpec]):
         if self._load_problems:
             self.close()
         return self._load_problems
+
+    def _learn(self, files: list[str], libraries: list[str]) -> None:
+        bot = self.bot
+        if isinstance(bot, PythonBot) and not bot.sources:
+            bot = with_sources(bot, files, is_confined=self._is_copied)
+        self.bot = replace(bot, libraries=tuple(filter(SLOW_LIBRARY.fullmatch, libraries)))
 
     def _bid_function(self, seat: Seat) -> BidFunction:
         process = self._process or self._raise_last_death()
@@ -181,10 +196,8 @@ class PythonProxy(Proxy[BotSpec]):
         return self._forfeit(process.end(out_of_memory(self._limits)))
 
     def _forfeit(self, death: ProcessDied) -> Forfeit:
-        forfeit, traceback = (
-            super()._forfeit(death),
-            self._source_map.traceback(self._frames_in(death)),
-        )
+        forfeit, (source_map, frames) = super()._forfeit(death), self._stack(death)
+        traceback = source_map.traceback(frames)
         self.fault_details.setdefault(forfeit.message, tuple(traceback.splitlines()))
         return forfeit
 
@@ -197,8 +210,8 @@ class PythonProxy(Proxy[BotSpec]):
         process.kill()
         for _ in self._replies(process):
             pass
-        death = process.end(stdout=self._stack_dump)
-        return self._source_map.locate(self._frames_in(death), "interrupted here")
+        source_map, frames = self._stack(process.end(stdout=self._stack_dump))
+        return source_map.locate(frames, "interrupted here")
 
     def close(self) -> None:
         if (process := self._process) and process.watchdog.time_limit is None:
@@ -211,24 +224,44 @@ class PythonProxy(Proxy[BotSpec]):
         super().close()
 
     def _explain(self, death: ProcessDied) -> str:
-        frames = self._frames_in(death)
-        if frames and death.failure.is_stuck and isinstance(self._bot, PythonBot):
-            frames = [_outermost_loop(self._bot, frames)]
-        return self._source_map.locate(frames, death.failure.reason)
+        source_map, frames = self._stack(death)
+        if frames and death.failure.is_stuck:
+            frames = [_outermost_loop(frames)]
+        return source_map.locate(frames, death.failure.reason)
 
-    def _frames_in(self, death: ProcessDied) -> list[tuple[str, int]]:
-        """Find the bot's frames in faulthandler's dump, which is ASCII and innermost first."""
-        paths = {p.encode("ascii", "backslashreplace").decode(): p for p in self._source_map.files}
-        frames = re.findall(r'File "(.*)", line (\d+)', death.stdout)
-        return [(paths[path], int(line)) for path, line in reversed(frames) if path in paths]
+    def _stack(self, death: ProcessDied) -> tuple[SourceMap, list[tuple[str, int]]]:
+        """Find the bot's frames in faulthandler's dump, which is ASCII and innermost first.
+
+        They are given in the files as entered, since a bot can put anything in its working copy.
+        """
+        bot, running, (entry, line) = self.bot, self._bot, self._entry
+        if isinstance(bot, PythonBot) and isinstance(running, PythonBot):
+            names = [bot.file, *(bot.sources or _imported_by(bot))]
+            source_map = bot.folder.source_map(names)
+            paths = {running.folder.join(name): bot.folder.join(name) for name in names}
+        elif entry and isinstance(bot, ModuleBot) and not self._is_copied:
+            source_map = SourceMap({entry: bot.module.replace(".", "/") + ".py"})
+            paths = {entry: entry}
+        else:
+            return NO_SOURCE, []
+        if entry in paths:
+            source_map = source_map._replace(entry=(paths[entry], line))
+        dumped = {at.encode("ascii", "backslashreplace").decode(): to for at, to in paths.items()}
+        frames = reversed(re.findall(r'File "(.*)", line (\d+)', death.stdout))
+        return source_map, [(dumped[path], int(line)) for path, line in frames if path in dumped]
 
 
-def _outermost_loop(bot: PythonBot, frames: list[tuple[str, int]]) -> tuple[str, int]:
+def _imported_by(bot: PythonBot) -> list[str]:
+    """A bot that dies as it loads has not yet said which files it imports."""
+    files = python_files([bot.path], bot.folder.import_path)
+    return [bot.folder.name_of(str(file)) for file, _ in files]
+
+
+def _outermost_loop(frames: list[tuple[str, int]]) -> tuple[str, int]:
     """The line at which an endless loop is caught varies, so report the loop's first line."""
-    sources = {bot.folder.join(name): source for name, source in bot.snapshot.sources.items()}
     for path, line in frames:
-        with suppress(KeyError, *UNREADABLE):
-            nodes = ast.walk(parse(sources[path], path))
+        with suppress(*UNREADABLE):
+            nodes = ast.walk(parse(Path(path).read_bytes(), path))
             for loop in (node for node in nodes if isinstance(node, ast.While | ast.For)):
                 if loop.lineno <= line <= (loop.end_lineno or 0):
                     return path, loop.lineno

@@ -59,6 +59,8 @@ def kill_tagged(tag: str, sessions: Collection[int] = ()) -> None:
 
 def remove_tree(path: str) -> None:
     """Remove as much as can be, even if a bot has taken its own permissions away."""
+    with suppress(OSError):
+        os.chmod(path, 0o700)
     with suppress(RecursionError):
         for folder, subfolders, files in os.walk(path):
             for name in subfolders + files if sys.platform == "win32" else subfolders:

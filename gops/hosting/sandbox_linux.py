@@ -14,8 +14,7 @@ from functools import cache, partial
 from typing import Any
 
 from gops.errors import HostingError
-from gops.hosting.installed import installed_software
-from gops.hosting.sandbox import Access
+from gops.hosting.sandbox import Access, installed_software
 
 _LANDLOCK_ABI = 6  # the first that stops signals
 

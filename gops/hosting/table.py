@@ -1,45 +1,45 @@
-"""Bots that have been seated, ready to play a run of contests."""
+"""Seats bots: decides where each runs, and loads it there. Every command and the API do this."""
 
-import io
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from time import perf_counter
 from typing import Any
 
-from gops.errors import InputError
+from gops.entrants.specs import BotSpec, BrokenBot, ObjectBot, ProgramBot
+from gops.errors import HostingError, InputError
 from gops.game.contest import BidFunction, Player, Result, Setup
+from gops.game.faults import Forfeit
 from gops.game.referee import Referee
-from gops.game.state import Seat, View
-from gops.hosting.channel import MAX_PRINTED
+from gops.game.state import Seat, State, View
+from gops.hosting.building import built
 from gops.hosting.launcher import Launcher
-from gops.hosting.proxy import Proxy
+from gops.hosting.limits import UNLIMITED, Limits
+from gops.hosting.loader import load_here
+from gops.hosting.program_proxy import ProgramProxy
+from gops.hosting.proxy import Proxy, Terminal
+from gops.hosting.python_proxy import PythonProxy
+from gops.hosting.sandbox import Sandbox
+from gops.hosting.sandbox_linux import require_sandbox
 from gops.hosting.timing import Timer, Timing
 
 _CONTESTS_PER_TIMED_ONE = 64  # timing every bid would slow quick bots by a tenth
 
 
-class CappedOutput(io.StringIO):
-    def write(self, text: str) -> int:
-        super().write(text[: MAX_PRINTED - self.tell()])
-        return len(text)
-
-
 class Table:
-    """`seating.seat_players` fills one in. Close it to end the bots' processes."""
+    """`seat_players` fills one in. Close it to end the bots' processes."""
 
-    def __init__(self, launcher: Launcher, interrupts: tuple[type[BaseException], ...]) -> None:
-        self.launcher, self.interrupts = launcher, interrupts
+    def __init__(self, launcher: Launcher) -> None:
+        self.launcher = launcher
+        self.interrupts: tuple[type[BaseException], ...] = (HostingError,)
+        """The exceptions that are no bot's fault."""
         self.players: list[Player] = []
         self.proxies: dict[str, Proxy[Any]] = {}
         """The bots that have a subprocess."""
         self.timers: dict[str, Timer] = {}
         self.load_errors: dict[str, InputError] = {}
         """The bots that did not load. Such a bot forfeits each contest."""
-        self.outputs: dict[str, CappedOutput] = {}
-        """What the bots without a subprocess have printed."""
         self.cleanup = ExitStack()
         self.opened_at = perf_counter()
-        self._referee: Referee | None = None
 
     def contest_player(
         self, setup: Setup, seed_names: Sequence[str] | None = None
@@ -53,9 +53,9 @@ class Table:
 
         def play(seed: int) -> Result:
             nonlocal played
-            self._referee = plain if played % _CONTESTS_PER_TIMED_ONE else timed
+            referee = plain if played % _CONTESTS_PER_TIMED_ONE else timed
             played += 1
-            return self._referee.play(seed)
+            return referee.play(seed)
 
         return play
 
@@ -77,21 +77,75 @@ class Table:
         return player.wrapped(start)
 
     @property
-    def progress(self) -> object:
-        """Changes with each game. Another thread may read it."""
-        return self._referee and self._referee.progress
-
-    @property
     def timings(self) -> dict[str, Timing]:
         return {name: timer.timing for name, timer in self.timers.items()}
 
     @property
     def printed(self) -> dict[str, str]:
         """The start of what each bot printed. It is complete once the table is closed."""
-        in_process = {name: output.getvalue() for name, output in self.outputs.items()}
-        return in_process | {name: proxy.printed for name, proxy in self.proxies.items()}
+        return {name: proxy.printed for name, proxy in self.proxies.items()}
 
     def close(self) -> None:
         for proxy in self.proxies.values():
             proxy.begin_closing()
         self.cleanup.close()
+
+
+def _has_own_process(bot: BotSpec, isolate: bool) -> bool:
+    """Limits apply only to these. A hand-in that names a built-in chooses its params."""
+    if isinstance(bot, BrokenBot | ObjectBot):
+        return False
+    return isolate or bool(bot.hand_in) or not bot.is_built_in
+
+
+def seat_players(
+    bots: Sequence[BotSpec],
+    start: State,
+    limits: Limits = UNLIMITED,
+    *,
+    isolate: bool = False,
+    sandbox: Sandbox | None = None,
+    terminal: Terminal | None = None,
+    launcher: Launcher | None = None,
+) -> Table:
+    """Load bots, whose names must differ, for contests that begin at `start`."""
+    if sandbox:
+        require_sandbox()
+    table = Table(launcher or Launcher())
+    if not launcher:
+        table.cleanup.callback(table.launcher.close)
+    try:
+        bots = [built(bot, limits, sandbox) for bot in bots]
+        for bot in bots:
+            if terminal and isinstance(bot, BrokenBot):
+                terminal.stderr.writelines(f"{line}\n" for line in bot.details)
+            if _has_own_process(bot, isolate):
+                kind: type[Proxy[Any]] = (
+                    ProgramProxy if isinstance(bot, ProgramBot) else PythonProxy
+                )
+                proxy = kind(bot, start, limits, table.launcher, terminal, sandbox)
+                table.proxies[bot.name] = proxy
+                table.cleanup.callback(proxy.close)
+                proxy.begin_loading()
+        table.players += (_loaded(table, bot, start) for bot in bots)
+    except BaseException:
+        table.close()
+        raise
+    return table
+
+
+def _loaded(table: Table, bot: BotSpec, start: State) -> Player:
+    def forfeit(seat: Seat) -> BidFunction:
+        raise Forfeit("error", table.load_errors[bot.name].problems[0])
+
+    proxy = table.proxies.get(bot.name)
+    table.timers[bot.name] = proxy.timer if proxy else Timer()
+    if proxy:
+        if problems := proxy.finish_loading():
+            table.load_errors[bot.name] = InputError(*problems)
+        return proxy.player
+    try:
+        return load_here(bot, start)
+    except InputError as error:
+        table.load_errors[bot.name] = error
+        return Player(bot.name, forfeit)

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gops.entrants.files import private_paths
 from gops.entrants.specs import BotSpec, Folder, FolderBot, Human, ModuleBot, ProgramBot, PythonBot
 from gops.errors import InputError
 from gops.game.contest import Result, Setup
@@ -50,7 +51,7 @@ def read_plan(record: Record, so_far: Result) -> Plan:
         limits = UNLIMITED._replace(**{k: +v for k, v in header.get("limits", {}).items()})
         sandbox = None
         if "sandbox" in header:  # it lists the hidden paths, and the save may have been moved
-            sandbox = Sandbox().hiding(players, record.path, *map(Path, header["sandbox"]))
+            sandbox = Sandbox(private_paths(players, record.path, *map(Path, header["sandbox"])))
         return Plan(players, record.setup, so_far.seed, header["from_memory"], limits, sandbox)
     except PARSE_ERRORS:
         raise damaged_header(record.path) from None
@@ -63,6 +64,8 @@ def _player_in(stored: dict[str, Any]) -> BotSpec | Human:
     params = decode_params(stored["params"])
     if not all(isinstance(each, str) for each in (path, module, attribute, *params.keys())):
         raise ValueError
+    if module in ("gops.bots.champion", "gops.bots.expert"):
+        params.pop("version", None)  # a saved game goes on with today's play
     root = ""
     if "hand_in" in stored:  # it lists the folders between the root and the bot's own
         root = str(Path(path, "_").parents[len(stored["hand_in"])])

@@ -16,7 +16,6 @@ from gops.entrants.syntax import UNREADABLE, may_define_bot, parse, walk_importe
 from gops.errors import InputError
 
 ENTRY_FILE = "bot.yaml"
-_MAX_BYTES_PARSED = 100_000  # a syntax tree takes about 300 times the memory of its source
 _LIBRARIES = {*sys.stdlib_module_names, "gops"}
 _DEFINES_BID = re.compile(rb"(?m)\bdef +bid\b|^bid *[:=]")
 _SCRIPT = re.compile(r"(?i)(^|[/_ -])(tests?|testing|conftest|train|trainer|training)[/_ .\d-]")
@@ -51,8 +50,7 @@ class PythonFile:
         source, tree = files[name], ast.Module([], [])
         self.is_parsed = False
         with suppress(*UNREADABLE):
-            if len(source) <= _MAX_BYTES_PARSED:
-                tree, self.is_parsed = parse(source, name), True
+            tree, self.is_parsed = parse(source, name), True
         if not self.is_parsed:  # a syntax error should not hide what it imports
             lines = islice(re.finditer(rb"(?m)^(?:import|from) +([\w.]{1,200})", source), 1000)
             tree.body = [ast.Import([ast.alias(line[1].decode())]) for line in lines]

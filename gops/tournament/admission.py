@@ -1,22 +1,71 @@
-"""Checks that each entrant loads before anything is played."""
+"""Lists each entrant's files, builds it and loads it once, before anything is played."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from gops.config.settings import Settings
-from gops.entrants.passed_over import passed_over
-from gops.entrants.snapshot import with_snapshot
-from gops.entrants.specs import BotSpec, PythonBot
+from gops.entrants.files import TOO_LARGE, files_to_copy, with_files
+from gops.entrants.references import passed_over
+from gops.entrants.specs import BotSpec, FolderBot, PythonBot
 from gops.errors import InputError
+from gops.game.state import State
 from gops.hosting.building import build_all
-from gops.hosting.pool import Pool
+from gops.hosting.pool import Job, Pool
+from gops.hosting.table import Table
 from gops.stats.standings import Notice
-from gops.tournament.load_check import load_problems
 from gops.tournament.notices import hand_in_notices
 
 
 class BrokenEntrants(InputError):
     """Nothing else is wrong, so the run could go on without them."""
+
+
+class Loaded(NamedTuple):
+    bot: BotSpec
+    """Ready for a batch, unless it has problems."""
+    problems: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _LoadJob(Job[Loaded]):
+    seats: int
+
+    @property
+    def start(self) -> State:
+        return self.setup.start(self.seats)
+
+    def run(self, table: Table) -> Loaded:
+        (bot,) = self.bots
+        proxy, error = table.proxies.get(bot.name), table.load_errors.get(bot.name)
+        return Loaded(proxy.bot if proxy else bot, error.problems if error else ())
+
+
+def load_all(bots: Sequence[BotSpec], settings: Settings, pool: Pool) -> list[Loaded]:
+    """Find all that stops each bot from playing under these settings."""
+    bots = with_files(bots, settings.private)
+    for bot in bots:
+        if settings.sandbox and isinstance(bot, FolderBot):
+            files_to_copy(bot)
+    bots = build_all(bots, settings.limits, settings.sandbox, pool.size)
+    pool.send_files(bots)
+    job = _LoadJob(
+        bots=(),
+        seats=settings.seats,
+        setup=settings.setup,
+        limits=settings.limits,
+        isolate=settings.isolate,
+        sandbox=settings.sandbox,
+    )
+    pending = [pool.submit(replace(job, bots=(bot,))) for bot in bots]
+    return [_as_here(bot, each.result()) for bot, each in zip(bots, pending, strict=True)]
+
+
+def _as_here(bot: BotSpec, loaded: Loaded) -> Loaded:
+    """On a cluster, the bot was loaded from another folder."""
+    if isinstance(bot, FolderBot) and isinstance(loaded.bot, FolderBot):
+        return loaded._replace(bot=replace(loaded.bot, folder=bot.folder))
+    return loaded
 
 
 def admit(
@@ -26,22 +75,20 @@ def admit(
 
     If the run cannot go on, raise with the config's problems and the entrants' together.
     """
-    entrants = [
-        (with_snapshot(bot), at) for bot, at, _ in settings.entries if isinstance(bot, BotSpec)
-    ]
-    for note in passed_over(settings.references, settings.folder, [bot for bot, _ in entrants]):
+    entrants = [(bot, at) for bot, at, _ in settings.entries if isinstance(bot, BotSpec)]
+    bots = [bot for bot, _ in entrants]
+    for note in passed_over(settings.references, settings.folder, bots):
         warn(note)
-    notices = hand_in_notices([bot for bot, _ in entrants])
+    notices = hand_in_notices(bots)
     for notice in notices:
         warn(f"Notice: {notice.message}")
-    ready = build_all([bot for bot, _ in entrants], settings.limits, settings.sandbox, pool.size)
-    found = load_problems(ready, settings, pool)
-    skipped, broken = {}, []
-    for (bot, place), reasons in zip(entrants, found, strict=True):
+    loaded, skipped, broken = [], {}, []
+    for (bot, reasons), (_, place) in zip(load_all(bots, settings, pool), entrants, strict=True):
         if reasons:
             skipped[bot.name] = "; ".join(reasons)
             broken += [f"{place}: {bot.name}: {reason}" for reason in reasons]
-    loaded = [bot for bot in ready if bot.name not in skipped]
+        else:
+            loaded.append(bot)
     if settings.problems:
         raise InputError(*settings.problems, *broken)
     if broken and not skip_broken:
@@ -59,9 +106,13 @@ def admit(
         )
     for name, reason in skipped.items():
         warn(f"Skipping {name}: {reason}")
-    python_bots = [bot for bot in loaded if isinstance(bot, PythonBot)]
-    for warning in (*_rival_imports(python_bots), *_ambiguous_paths(python_bots)):
+    for warning in _rival_imports([bot for bot in loaded if isinstance(bot, PythonBot)]):
         warn(warning)
+    if large := [bot.name for bot in loaded if isinstance(bot, FolderBot) and bot.files is None]:
+        warn(
+            f"This tournament cannot be resumed or reused, because of {', '.join(large)}: "
+            f"{TOO_LARGE}. To allow that, list the files that it needs under `files:`."
+        )
     return loaded, skipped, notices
 
 
@@ -69,22 +120,10 @@ def _rival_imports(bots: Sequence[PythonBot]) -> Iterator[str]:
     """The rival may be the author's own earlier version, so this is only a warning."""
     owners = {bot.path: bot.name for bot in bots}
     for bot in bots:
-        for file in bot.snapshot.sources:
+        for file in bot.sources:
             owner = owners.get(bot.folder.join(file))
             if owner and file != bot.file:
                 yield (
                     f"Warning: {bot.name} imports another entrant, {owner}, so it may be able to "
                     "predict that bot's bids. Check that you allow this."
-                )
-
-
-def _ambiguous_paths(bots: Sequence[PythonBot]) -> Iterator[str]:
-    """Warn of a relative path that exists both beside a bot and in the working directory."""
-    for bot in bots:
-        for file in () if bot.folder.root else bot.snapshot.relative_data:
-            if os.path.isfile(file) and not os.path.samefile(file, bot.folder.join(file)):
-                shown = bot.folder.show(file)
-                yield (
-                    f"Warning: when {bot.name} opens '{file}', it gets {shown}, not the file in "
-                    "the working directory. If that is wrong, rename one of them."
                 )

@@ -6,7 +6,7 @@ from time import perf_counter
 
 from gops.game.contest import Result
 from gops.game.seeds import deal_seeds
-from gops.hosting.jobs import Job
+from gops.hosting.pool import Job
 from gops.hosting.table import Table
 from gops.hosting.timing import Timing
 from gops.records.format import contest_line

@@ -16,10 +16,10 @@ from gops.game.rules import DEFAULT_TARGET, MAX_SEATS, MIN_SEATS, Rules
 from gops.hosting.building import built
 from gops.hosting.pool import Pool
 from gops.stats.tally import FaultCount, TallyBuilder
+from gops.tournament.admission import load_all
 from gops.tournament.batch import Batch
 from gops.tournament.check_batch import CheckBatch, CheckResult, PredictionBatch
 from gops.tournament.check_report import CheckReport, Finding, Sample, score_against
-from gops.tournament.load_check import load_problems
 from gops.tournament.notices import unused_bot_text
 from gops.tournament.runner import find_warm_up, play_batch
 
@@ -75,17 +75,17 @@ class BotChecker:
                 f"it is just the built-in {bot.reference}; hand in a bot that you wrote"
             )
         bot = built(bot, settings.limits, settings.sandbox)
+        limits, began = settings.limits, perf_counter()
+        ((bot, report.problems),) = load_all([bot], settings, self._pool)
         if isinstance(bot, BrokenBot):
             report.problem_details = bot.details
         else:
             report.bot = bot
-        limits, began = settings.limits, perf_counter()
-        (report.problems,) = load_problems([bot], settings, self._pool)
         half = limits._replace(memory_mb=limits.memory_mb // 2)
         if perf_counter() - began > limits.load_seconds / 2:
             half = half._replace(load_seconds=limits.load_seconds / 2)
         stricter = settings._replace(limits=half)
-        if not report.problems and any(load_problems([bot], stricter, self._pool)):
+        if not report.problems and load_all([bot], stricter, self._pool)[0].problems:
             report.warnings.append(
                 f"loading takes over half of the time limit ({limits.load_seconds:g} s) or of the "
                 f"memory limit ({limits.memory_mb} MB), and may take more on another machine; load "

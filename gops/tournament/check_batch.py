@@ -37,10 +37,6 @@ class CheckBatch(Batch):
     budget: float
     """How many seconds the first bot may think in all."""
 
-    @property
-    def may_share(self) -> bool:
-        return False  # a bot in its own process has every bid timed
-
     def run(self, table: Table) -> CheckResult:
         began, contests = perf_counter(), []
         table.interrupts += (Halt,)

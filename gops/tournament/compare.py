@@ -7,17 +7,15 @@ from typing import NamedTuple
 
 from gops.config.settings import Settings
 from gops.entrants.references import built_in
-from gops.entrants.snapshot import with_snapshot
 from gops.entrants.specs import BotSpec, code_of
 from gops.errors import InputError
 from gops.game.contest import Setup, unique_names
-from gops.hosting.building import build_all
 from gops.hosting.pool import Pool
 from gops.stats.scoreboard import Lineup, Scoreboard
 from gops.stats.sequential import Estimate, Finding, estimate_mean, rounds
 from gops.stats.tally import WIN_UNITS, Tally
+from gops.tournament.admission import Loaded, load_all
 from gops.tournament.batch import Batch
-from gops.tournament.load_check import load_problems
 from gops.tournament.pairing import FixedPairing, Round, choose_tables
 from gops.tournament.reporter import Reporter
 from gops.tournament.runner import Reproduction, Runner
@@ -62,8 +60,11 @@ def compare(
             f"--max-games is too low: one deal is played at {len(lineups)} tables, so give at "
             f"least {len(lineups)}"
         )
-    bots = build_all(bots, config.settings.limits, config.settings.sandbox, pool.size)
-    _require_loading(bots[: 2 + len(config.opponents)], config, pool)
+    count = 2 + len(config.opponents)
+    loaded = _load(bots[:count], config, pool)
+    if problems := [f"{bot.name}: {each}" for bot, own in loaded for each in own]:
+        raise InputError(*problems)
+    bots[:count] = [bot for bot, _ in loaded]
 
     def make_batches(round: Round) -> Iterator[Batch]:
         for run in rounds(len(round.deals), GAMES_PER_MATCH if config.setup.target else 1):
@@ -115,32 +116,21 @@ def _bots_and_lineups(config: CompareConfig) -> tuple[list[BotSpec], list[Lineup
         others, lineups = [built_in(FILLER)] * (seats - 2), [tuple(range(seats))]
     names = unique_names([bot.name for bot in config.pair])
     names += unique_names([*names, *(bot.name for bot in others)])[2:]
-    bots = map(with_snapshot, [*config.pair, *others])
+    bots = [*config.pair, *others]
     return [replace(bot, name=name) for bot, name in zip(bots, names, strict=True)], lineups
 
 
-def _require_loading(bots: Sequence[BotSpec], config: CompareConfig, pool: Pool) -> None:
-    found = _load_problems(bots, config, pool)
-    problems = [f"{bot.name}: {each}" for bot, own in zip(bots, found, strict=True) for each in own]
-    if problems:
-        raise InputError(*problems)
-
-
-def _load_problems(
-    bots: Sequence[BotSpec], config: CompareConfig, pool: Pool
-) -> list[tuple[str, ...]]:
-    settings = config.settings._replace(setup=config.setup, seats=config.seats)
-    return load_problems(bots, settings, pool)
+def _load(bots: Sequence[BotSpec], config: CompareConfig, pool: Pool) -> list[Loaded]:
+    return load_all(bots, config.settings._replace(setup=config.setup, seats=config.seats), pool)
 
 
 def against_field(config: CompareConfig, pool: Pool, warn: Callable[[str], None]) -> CompareConfig:
     """Make opponents of the file's entrants, apart from the pair and any that do not load."""
     pair = [(code_of(bot), bot.name) for bot in config.pair]
     entrants = [e.player for e in config.settings.entries if isinstance(e.player, BotSpec)]
-    field = [with_snapshot(bot) for bot in entrants if (code_of(bot), bot.name) not in pair]
-    field = build_all(field, config.settings.limits, config.settings.sandbox, pool.size)
+    field = [bot for bot in entrants if (code_of(bot), bot.name) not in pair]
     opponents = []
-    for bot, problems in zip(field, _load_problems(field, config, pool), strict=True):
+    for bot, problems in _load(field, config, pool):
         if problems:
             warn(f"Skipping {bot.name}: {'; '.join(problems)}")
         else:

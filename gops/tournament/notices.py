@@ -1,20 +1,20 @@
 """Things that an organiser should look at. A notice never changes a result."""
 
 import ast
+import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
-from gops.entrants.snapshot import module_files
+from gops.entrants.files import named_files
 from gops.entrants.specs import BotSpec, FolderBot
-from gops.entrants.syntax import UNREADABLE, imported_names, parse, walk_imported
+from gops.entrants.syntax import imported_names, python_files
 from gops.stats.standings import Notice
 
-_OUR_PLAY = ("gops.advise", "gops.api.advice", "gops.bots", "gops.solver")
+_OUR_PLAY = ("gops.advise", "gops.api.advice", "gops.bots", "gops.coach", "gops.solver")
 
 
 def hand_in_notices(bots: Sequence[BotSpec]) -> list[Notice]:
-    """Return the notices that come from reading the hand-ins. The bots have their snapshots."""
+    """Return the notices that come from reading the hand-ins."""
     notices = []
     for bot in bots:
         if not bot.hand_in:
@@ -40,18 +40,11 @@ def unused_bot_text(bot: BotSpec) -> str:
 
 def _uses_of_our_play(bot: FolderBot) -> Iterator[str]:
     """Search the files that the bot runs. A test or a trainer may use the built-ins freely."""
-    folders = [Path(each) for each in (bot.folder.path, *bot.folder.parents)]
-    names = [*bot.snapshot.sources, *bot.snapshot.data_files]
-    files = [Path(bot.folder.join(name)) for name in names if name.endswith(".py")]
-    for file in files:  # the list grows as helpers in the outer folders are found
-        with suppress(*UNREADABLE):
-            nodes = list(walk_imported(parse(file.read_bytes(), file.name)))
-            for line, name in sorted(_dotted_names(nodes)):
-                if f"{name}.".startswith(tuple(f"{ours}." for ours in _OUR_PLAY)):
-                    yield f"{name} in {file.relative_to(folders[-1]).as_posix()}:{line}"
-            imports = [name.split(".") for node in nodes for name in imported_names(node)]
-            helpers = {f for at in folders for parts in imports for f in module_files(at, parts)}
-            files += sorted(helpers.difference(files))
+    first = [bot.folder.join(name) for name in named_files(bot) if name.endswith(".py")]
+    for file, nodes in python_files(first, bot.folder.import_path):
+        for line, name in sorted(_dotted_names(nodes)):
+            if f"{name}.".startswith(tuple(f"{ours}." for ours in _OUR_PLAY)):
+                yield f"{name} in {Path(os.path.relpath(file, bot.folder.top)).as_posix()}:{line}"
 
 
 def _dotted_names(nodes: list[ast.AST]) -> Iterator[tuple[int, str]]:

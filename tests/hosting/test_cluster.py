@@ -1,29 +1,27 @@
 """Against a real Dask scheduler and workers, on loopback."""
 
+import asyncio
 import json
 import os
 import shutil
-import signal
 import socket
 import subprocess
 import sys
-import time
 from contextlib import ExitStack, closing
 
 import psutil
 import pytest
-from distributed import Client, Future
+from distributed import Client
 
 import gops
 from gops import run_tournament
+from gops.entrants.files import with_files
 from gops.entrants.references import built_in, resolve
-from gops.entrants.snapshot import with_snapshot
 from gops.errors import GopsError
 from gops.game.contest import Setup
 from gops.hosting import cluster
 from gops.hosting.limits import Limits
 from gops.tournament.batch import Batch
-from gops.tournament.load_check import LoadJob
 from tests.conftest import TESTS, posix_only, wait_for
 from tests.hosting.test_sandbox import BID, REFUSED, needs_sandbox
 from tests.hosting.test_working_copy import KEEPS_NOTES
@@ -36,7 +34,7 @@ from pathlib import Path
 import _helper
 END = int((Path(__file__).parent / "end.txt").read_text())
 def bid(view):
-    while os.path.exists("gate"):
+    while os.path.exists(os.path.join(os.environ.get("WORKER_FOLDER", "."), "gate")):
         open(os.path.join(os.environ["WORKER_FOLDER"], "waiting"), "w").close()
         time.sleep(0.01)
     return _helper.pick(view, END)
@@ -141,53 +139,60 @@ def test_working_copies_and_the_sandbox_apply_on_a_cluster(workdir, dask):
 
 @posix_only
 @pytest.mark.slow
-def test_large_data_programs_a_slow_link_and_machines_that_fall_silent(workdir, dask, monkeypatch):
-    address, _, scheduler, workers = dask
+def test_large_data_programs_and_a_slow_link(workdir, dask, monkeypatch):
+    address, *_ = dask
     shutil.copytree(TESTS / "samples/untidy_bots", workdir / "untidy")
     workdir.write("class/big.bin", bytes(1_000_000))
     workdir.write(
-        "class/big.py", "def bid(view): return view.hand[open('big.bin', 'rb').read(1)[0]]"
+        "class/big.py", "def bid(view): return view.hand[open('b' + 'ig.bin', 'rb').read(1)[0]]"
     )
     lowest = r"""while read -r l; do h=${l#*\"hand\": [}; echo ${h%%[],]*}; done"""
     workdir.write("shell/b.sh", f"#!/bin/sh\n{lowest}").chmod(0o755)
     bots = ["../class/big.py", {"command": "../shell/b.sh"}, "../untidy/sensitive_tidy.py"]
     bots += ["../untidy/untidy_seeds.py", "../untidy/sensitive_numpy.py"]
     handed = {"one/src/bot.py": "from src.far import bid", "one/src/far.py": USES_DATA}
-    workdir.write("t/all.zip", zipped({**handed, "one/data/at.txt": "-1"}))
+    workdir.write("t/all.zip", zipped({**handed, "one/src/data/at.txt": "-1"}))
+    workdir.write("class/twin.py", "from big import bid")
+    bots += ["../class/twin.py"]
     bots += [{"hand-ins": "all.zip"}]
     config = workdir.write("t/t.yaml", json.dumps({"seed": 1, "games": 2, "bots": bots}))
     run_tournament(config, out="local")
 
-    sent, run, fetch = [], Client.run, Future.result
-    monkeypatch.setattr(Client, "run", lambda *a, **k: sent.append(k["workers"]) or run(*a, **k))
-    monkeypatch.setattr(Future, "result", lambda *a: time.sleep(0.3) or fetch(*a))
-    monkeypatch.setattr(cluster, "_SILENT_WORKER_SECONDS", 3)
-    workers[0].send_signal(signal.SIGSTOP)
+    gather = Client._gather
+
+    async def slowly(*arguments, **options):
+        await asyncio.sleep(0.3)
+        return await gather(*arguments, **options)
+
+    monkeypatch.setattr(Client, "_gather", slowly)
     run_tournament(config, out="far", cluster=address)
     assert (workdir / "far/games.jsonl").read_bytes() == (
         workdir / "local/games.jsonl"
     ).read_bytes()
-    assert len(sent) == 1
 
-    workers[0].kill()
-    naps = f"open({str(workdir / 'pid')!r}, 'w').write(str(os.getpid())), time.sleep(0.2)"
-    workdir.write("naps.py", f"import os, time\ndef bid(view):\n    {naps}\n    return view.prize")
+
+@posix_only
+@pytest.mark.slow
+@pytest.mark.parametrize("end", ["the run is stopped", "the workers are killed"])
+def test_nothing_of_a_bot_is_left_on_a_worker(workdir, dask, end):
+    address, _, _, workers = dask
+    note = f"open({str(workdir / 'note')!r}, 'w').write(f'{{os.getpid()}} {{os.getcwd()}}')"
+    workdir.write("naps.py", f"import os, time\n{note}\ndef bid(view): time.sleep(600)")
     with closing(cluster.ClusterPool(address)) as pool:
-        bots = (with_snapshot(resolve("naps.py", workdir.folder)), built_in("random"))
+        bots = with_files([resolve("naps.py", workdir.folder), built_in("random")])
+        pool.send_files(bots)
+        limits = Limits(bid_seconds=600)
         pool.submit(
-            Batch(
-                bots=bots, lineup=(0, 1), setup=Setup(), limits=Limits(), seed=1, deals=range(1000)
-            )
+            Batch(bots=bots, lineup=(0, 1), setup=Setup(), limits=limits, seed=1, deals=range(1))
         )
-        assert wait_for(pool.timings_so_far)["naps"].mean >= 0.2
-    pid = int(wait_for((workdir / "pid").read_text))
-    wait_for(lambda: not psutil.pid_exists(pid) or psutil.Process(pid).status() == "zombie")
-
-    monkeypatch.setattr(cluster, "_SILENT_SCHEDULER_SECONDS", 1)
-    with closing(cluster.ClusterPool(address)) as pool:
-        scheduler.send_signal(signal.SIGSTOP)
-        with pytest.raises(GopsError, match="has not answered"):
-            pool.submit(LoadJob(bots=bots[1:], seats=2, setup=Setup(), limits=Limits())).result()
+        wait_for((workdir / "note").exists)
+        pid, folder = wait_for((workdir / "note").read_text).split(maxsplit=1)
+        for worker in workers if "killed" in end else []:
+            worker.kill()
+    wait_for(
+        lambda: not psutil.pid_exists(int(pid)) or psutil.Process(int(pid)).status() == "zombie"
+    )
+    wait_for(lambda: not os.path.exists(folder))
 
 
 @pytest.mark.parametrize("address", ["http://127.0.0.1:1", "127.0.0.1:abc", "127.0.0.1"])

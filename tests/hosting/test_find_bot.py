@@ -5,9 +5,8 @@ import pytest
 
 from gops import play_game, run_tournament
 from gops.entrants.references import resolve
-from gops.entrants.snapshot import with_snapshot
 from gops.entrants.specs import BrokenBot
-from gops.hosting.find_bot import refuse_if_no_bot
+from gops.entrants.syntax import refuse_if_no_bot
 from tests.tournaments import record_of
 
 HIGH = "def bid(view): return view.hand[-1]\n"
@@ -107,6 +106,6 @@ def test_the_list_of_bots(odd_bots):
 
 
 def test_only_a_file_that_cannot_hold_a_bot_is_refused_without_being_run(odd_bots):
-    bots = [with_snapshot(resolve(name, odd_bots.folder)) for name in GOOD | REFUSED]
+    bots = [resolve(name, odd_bots.folder) for name in GOOD | REFUSED]
     refused = [bot.name for bot in bots if isinstance(refuse_if_no_bot(bot), BrokenBot)]
     assert refused == ["guarded", "script"]

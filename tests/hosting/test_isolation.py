@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from gops import run_tournament
-from gops.hosting.supervisor import Supervisor
+from gops import play_game, run_tournament
 from tests.conftest import TESTS, posix_only
 from tests.tournaments import record_of
 
@@ -92,7 +91,21 @@ def test_a_bots_process_holds_neither_the_seed_nor_a_rivals_code(workdir):
     assert not run_tournament(config, jobs=1).faults
 
 
-def test_shareable_bots_are_played_once_however_long_their_match(workdir, monkeypatch):
-    monkeypatch.delattr(Supervisor, "_run_isolated")
-    config = {"matches": 1, "target": 10_000, "bots": ["counter", "random"]}
-    assert run_tournament(config, jobs=1).played == 1
+def test_a_bot_cannot_change_a_library_under_its_rival(workdir):
+    workdir.write(
+        "bots/honest.py", "import math\ndef bid(view): return view.hand[math.floor(-0.5)]"
+    )
+    workdir.write(
+        "bots/sly.py",
+        "import math\nself = math\nself.floor = lambda x: 0\ndef bid(view): return view.prize",
+    )
+    (in_tournament,) = record_of(workdir, {"games": 1, "bots": ["honest", "sly"]}, jobs=1)
+    for result in (in_tournament, play_game(["honest", "sly"])):
+        assert result.games[0].bids[0] == tuple(range(13, 0, -1))
+
+
+def test_a_set_of_strings_gives_the_api_the_same_game_as_the_command(workdir):
+    order = "[int(each) for each in {str(card) for card in view.hand}][0]"
+    workdir.write("bots/b.py", f"def bid(view): return {order}")
+    played = workdir.json("play", "b", "random", "--seed", 1)["games"][0]["bids"]
+    assert list(map(list, play_game(["b", "random"], seed=1).games[0].bids)) == played

@@ -68,10 +68,11 @@ def test_a_forgotten_alarm_that_rings_while_a_rival_thinks_is_no_fault(workdir):
     assert not run_tournament({"games": 1, "rules": {"cards": 2}, "bots": bots}, jobs=1).faults
 
 
-def test_a_built_in_is_held_to_a_tight_limit_whatever_its_rival(workdir):
-    workdir.write("bots/b.py", "import os\ndef bid(view): return view.prize")
-    config = {"games": 1, "limits": {"game_seconds": 0.001}, "bots": ["champion", "b"]}
-    assert "champion" in [fault.bot for fault in run_tournament(config, jobs=1).faults]
+def test_limits_apply_to_a_built_in_only_with_isolate(workdir):
+    config = {"games": 1, "limits": {"game_seconds": 0.001}, "bots": ["champion", "random"]}
+    assert not run_tournament(config, jobs=1).faults
+    faults = run_tournament(config | {"isolate": True}, jobs=1).faults
+    assert "champion" in [fault.bot for fault in faults]
 
 
 def test_a_bot_that_loads_once_and_then_hangs_is_struck_out(workdir):

@@ -1,52 +1,41 @@
 import sys
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
 from gops import State, play_game
 from gops.entrants.references import expand, resolve
-from gops.entrants.snapshot import with_snapshot
 from gops.errors import InputError
 from gops.game.contest import Setup
 from gops.game.referee import Referee
-from gops.hosting.loader import load_in_shared_process
-from gops.hosting.seating import Isolation, seat_players
+from gops.hosting.table import seat_players
 
 LOW, HIGH = "def bid(view): return view.hand[0]\n", "def bid(view): return view.hand[-1]\n"
 CLASS = "import gops\nclass {}(gops.Bot):\n    def bid(self, view): return view.hand[{}]\n"
 
 
-@pytest.fixture(params=["in this process", "in its own"])
-def first_bids(request, workdir):
+@pytest.fixture
+def first_bids(workdir):
     def play(*references):
-        if request.param == "in this process":
-            result = play_game([*references, "face-value"], seed=1)
-        else:
-            bots = [resolve(each, workdir.folder) for each in (*references, "face-value")]
-            bots = [replace(bot, name=str(seat)) for seat, bot in enumerate(bots)]
-            with closing(seat_players(bots, State.new(len(bots)), Isolation.ALL)) as table:
-                if table.load_errors:
-                    raise InputError(str(table.load_errors))
-                result = Referee(table.players, Setup()).play(1)
-        assert not result.faults
+        result = play_game([*references, "face-value"], seed=1, strict=True)
         return [bids[0] for bids in result.games[0].bids[:-1]]
 
     return play
 
 
-def load(bot):
-    with ExitStack() as cleanup:
-        return load_in_shared_process(bot, State.new(), cleanup)
-
-
 def loaded(workdir, reference, **fields):
-    return load(replace(resolve(reference, workdir.folder), **fields))
+    """Return the bot with what loading has shown of it."""
+    bot = replace(resolve(reference, workdir.folder), **fields)
+    with closing(seat_players([bot], State.new())) as table:
+        for error in table.load_errors.values():
+            raise error
+        return table.proxies[bot.name].bot
 
 
-def own_files(spec):
-    snapshot = with_snapshot(spec).snapshot
-    return sorted([*snapshot.sources, *snapshot.data_files])
+def played(bot, seeds):
+    with closing(seat_players([bot, replace(bot, name="twin")], State.new())) as table:
+        return list(map(Referee(table.players, Setup()).play, seeds))
 
 
 def test_files_and_helpers_of_one_name_stay_apart(workdir, first_bids):
@@ -81,13 +70,13 @@ def test_a_neighbour_cannot_hide_an_installed_library(workdir, first_bids):
         "import kit.ends; END = kit.ends.END",
     ],
 )
-def test_sibling_imports_work_and_are_known_without_running(workdir, line, first_bids):
+def test_sibling_imports_work_and_are_known(workdir, line, first_bids):
     workdir.write("bots/_lib.py", "from kit import ends\nEND = ends.END")
     workdir.write("bots/kit/ends.py", "END = -1")
     workdir.write("bots/unrelated.py", LOW)
     workdir.write("bots/b.py", f"{line}\ndef bid(view): return view.hand[END]")
     assert first_bids("b") == [13]
-    assert set(own_files(resolve("b", workdir.folder))) - {"_lib.py"} == {"b.py", "kit/ends.py"}
+    assert set(loaded(workdir, "b").sources) - {"_lib.py"} == {"b.py", "kit/ends.py"}
 
 
 def test_a_dataclass_works(workdir, first_bids):
@@ -212,11 +201,10 @@ def test_a_text_param_keeps_its_spelling_and_each_contest_gets_its_own_copy(work
             return view.hand[0]
         """,
     )
-    player = loaded(
+    bot = loaded(
         workdir, "b", params={"label": 7, "seen": [], "depth": "2"}, spellings={"label": "007"}
     )
-    for seed in range(2):
-        assert not Referee([player, player._replace(name="twin")], Setup()).play(seed).faults
+    assert not any(result.faults for result in played(bot, range(2)))
 
 
 def test_the_global_random_repeats_from_the_seed_and_is_each_seats_own(workdir):
@@ -227,21 +215,39 @@ def test_the_global_random_repeats_from_the_seed_and_is_each_seats_own(workdir):
     assert play_game(["b", "face-value"], seed=4).games[0].bids[0] == first[0]
 
 
-def test_a_snapshot_ignores_later_edits(workdir):
-    workdir.write("bots/b.py", HIGH)
-    spec = with_snapshot(resolve("b", workdir.folder))
-    workdir.write("bots/b.py", "half an edit")
-    players = [load(spec), loaded(workdir, "random")]
-    assert Referee(players, Setup()).play(1).games[0].bids[0][0] == 13
+def test_an_edit_after_a_bot_has_first_loaded_changes_nothing(workdir):
+    workdir.write("bots/_late.py", "END = -1")
+    workdir.write("bots/b.py", "def bid(view):\n    import _late\n    return view.hand[_late.END]")
+    bot = loaded(workdir, "b")
+    for name in ("b", "_late"):
+        workdir.write(f"bots/{name}.py", "half an edit")
+    assert played(bot, [1])[0].games[0].bids[0][0] == 13
 
 
-def test_playing_many_games_leaves_no_modules_behind(workdir):
-    workdir.write("bots/_lib.py", "")
-    workdir.write("bots/b.py", "import _lib\n" + LOW)
-    play_game(["b", "b"])
-    before = set(sys.modules), list(sys.meta_path)
-    play_game(["b", "b"])
-    assert (set(sys.modules), sys.meta_path) == before
+def test_a_quick_edit_is_never_hidden_by_cached_bytecode(workdir, first_bids):
+    workdir.write("bots/b.py", "from _end import END\ndef bid(view): return view.hand[END]")
+    for end, card in (("-1", 13), ("+0", 1)):
+        workdir.write("bots/_end.py", f"END = {end}")
+        assert first_bids("b") == [card]
+    assert not list(workdir.folder.rglob("__pycache__"))
+
+
+@pytest.mark.parametrize("helper", ["statistics.py", "json.py", "yaml/__init__.py"])
+@pytest.mark.parametrize("line", ["import {}", "def later(): from {} import x", "import _uses"])
+def test_a_helper_with_the_name_of_a_library_is_refused_if_it_is_imported(workdir, helper, line):
+    name = helper.partition("/")[0].removesuffix(".py")
+    workdir.write(f"mine/{helper}", "x = 1")
+    workdir.write("mine/_uses.py", f"import {name}")
+    workdir.write("mine/b.py", f"{LOW}{line.format(name)}")
+    with pytest.raises(InputError, match=f"mine/{helper} has the name of a Python library"):
+        loaded(workdir, "mine/b.py")
+
+
+def test_a_large_file_has_its_imports_followed_too(workdir):
+    workdir.write("mine/statistics.py", "")
+    workdir.write("mine/b.py", f"import statistics\nTABLE = [\n{'1,' * 60_000}\n]\n{LOW}")
+    with pytest.raises(InputError, match=r"mine/statistics\.py has the name"):
+        loaded(workdir, "mine/b.py")
 
 
 def test_helpers_found_through_sys_path_stay_apart(workdir, first_bids):
@@ -257,7 +263,7 @@ def test_helpers_found_through_sys_path_stay_apart(workdir, first_bids):
     path = list(sys.path)
     assert first_bids("a/bot.py", "b/bot.py") == [1, 13]
     assert sys.path == path
-    assert own_files(resolve("a/bot.py", workdir.folder)) == ["bot.py", "lib/utils.py"]
+    assert list(loaded(workdir, "a/bot.py").sources) == ["bot.py", "lib/utils.py"]
 
 
 def test_a_pickle_made_by_a_plain_script_loads_with_each_bots_own_class(workdir, first_bids):
@@ -284,12 +290,3 @@ def test_an_abstract_base_is_not_a_second_bot(workdir, first_bids):
     base += "    @abc.abstractmethod\n    def bid(self, view): ...\n"
     workdir.write("bots/b.py", base + CLASS.format("Mine", -1).replace("gops.Bot", "Base"))
     assert first_bids("b") == [13]
-
-
-def test_the_data_files_that_a_bot_names_are_its_own(workdir):
-    for name in ("b.json", "w.txt", "data/x.bin", "other.txt", "rival.py"):
-        workdir.write(f"bots/{name}", "")
-    workdir.write(
-        "bots/b.py", "NAMES = '.json', 'w.txt', 'data', 'rival.py', '..', '.', '', '/', '\\0'"
-    )
-    assert own_files(resolve("b", workdir.folder)) == ["b.json", "b.py", "data/x.bin", "w.txt"]

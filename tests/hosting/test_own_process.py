@@ -2,7 +2,7 @@
 
 import pytest
 
-from gops import run_tournament
+from gops import play_game, run_tournament
 from tests.conftest import posix_only
 from tests.tournaments import first_bids, record_of
 
@@ -92,3 +92,48 @@ def test_a_bot_has_its_files_flushed_and_its_exit_handlers_run(workdir):
     )
     workdir.run("play", "b", "random", "--cards", 1)
     assert (workdir / "bots/log.txt").read_text() == "1 and goodbye"
+
+
+def test_a_relative_path_is_from_the_bots_folder_and_nowhere_else(workdir):
+    workdir.write("class/both.txt", "-1")
+    for name in ("both.txt", "here.txt"):
+        workdir.write(name, "0")
+    end = "int(open('bo' + 'th.txt').read()) * (not os.path.exists('here.txt'))"
+    workdir.write("class/b.py", f"import os\ndef bid(view): return view.hand[{end}]")
+    assert first_bids(workdir, "class/b.py", "one-up")[0] == 13
+    assert play_game(["class/b.py", "one-up"]).games[0].bids[0][0] == 13
+    assert workdir.json("play", "class/b.py", "one-up")["games"][0]["bids"][0][0] == 13
+
+
+WRITES = [
+    "open('notes.txt', 'w').write('bot')",
+    "open('notes.txt', mode='a').write('bot')",
+    "open('notes.txt', 'r+').write('bot')",
+    "Path('marks/week1.txt').write_text('bot')",
+    "Path('notes.txt').resolve().write_text('bot')",
+    "[each.write_text('bot') for each in Path().glob('*.txt')]",
+    "os.write(os.open('notes.txt', os.O_WRONLY), b'bot')",
+    "os.remove('notes.txt')",
+    "os.replace('notes.txt', 'moved.txt')",
+    "shutil.copy(__file__, 'notes.txt')",
+    "shutil.rmtree('marks')",
+    "[os.remove(each) for each in os.scandir('marks')]",
+    "[open(each.path, 'w') for each in os.scandir('marks')]",
+    "os.system('echo bot > notes.txt')",
+    "sqlite3.connect('empty.db').execute('create table t(x)')",
+]
+
+
+@pytest.mark.filterwarnings("ignore:Warning|Skipping")
+def test_no_relative_write_lands_on_a_file_of_the_organisers(workdir):
+    files = {"notes.txt": "mine", "marks/week1.txt": "mine", "empty.db": ""}
+    for name, text in files.items():
+        workdir.write(name, text)
+    for number, write in enumerate(WRITES):
+        start = "import os, shutil, sqlite3\nfrom pathlib import Path"
+        workdir.write(f"entries/{number}/b.py", f"{start}\n{write}\ndef bid(view): return 1")
+    bots = ["random", "one-up", "entries/*/b.py"]
+    config = {"games": 1, "rules": {"cards": 1}, "pairing": "gauntlet", "bots": bots}
+    run_tournament(config, jobs=1, skip_broken=True)
+    assert {name: (workdir / name).read_text() for name in files} == files
+    assert (workdir / "entries/0/notes.txt").read_text() == "bot"

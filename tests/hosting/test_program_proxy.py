@@ -15,7 +15,7 @@ from gops.entrants.references import built_in
 from gops.game.contest import Setup
 from gops.hosting.limits import Limits
 from gops.hosting.program_proxy import ProgramProxy
-from gops.hosting.seating import Isolation, seat_players
+from gops.hosting.table import seat_players
 from tests.conftest import ROOT, posix_only, wait_for
 
 pytestmark = posix_only
@@ -108,9 +108,7 @@ def test_a_program_that_is_only_late_is_not_told_to_flush(workdir, monkeypatch):
         workdir.folder,
     )
     limits = Limits(bid_seconds=0.1)
-    with closing(
-        seat_players([bot, built_in("random")], State.new(), Isolation.ALL_BUT_BUILT_INS, limits)
-    ) as table:
+    with closing(seat_players([bot, built_in("random")], State.new(), limits)) as table:
         (fault,) = table.contest_player(Setup())(1).faults
     assert fault.message == "b.sh: took more than 0.1 s"
 

@@ -48,7 +48,7 @@ def test_a_malformed_reply_is_only_its_senders_fault(workdir, reply):
 
 
 def test_a_malformed_reply_to_loading_keeps_only_its_sender_out(workdir):
-    reply = line("loaded", {"file": 1}, ["file", 1], False)
+    reply = line("loaded", {"file": 1}, ["file", 1], [], False)
     workdir.write("forger.py", f"{FINDS_THE_PIPE}os.write(PIPE, {reply!r})\ntime.sleep(600)")
     workdir.write("t.yaml", "games: 2\nbots: [forger.py, random, one-up]")
     run = workdir.run("tournament", "t.yaml", "--skip-broken")

@@ -31,9 +31,3 @@ def test_a_hand_ins_missing_file_is_not_blamed_on_the_sandbox(workdir):
     workdir.write("class/Team Red/main.js", 'require("./helpr");')
     workdir.write("class/Team Red/bot.yaml", "command: node main.js")
     assert fault_of(workdir, "{hand-ins: class}").endswith("exit status 1")
-
-
-def test_a_file_that_the_sandbox_hides_is_explained(workdir):
-    workdir.write("main.js", 'require("./hel" + "per");')
-    workdir.write("helper.js", "")
-    assert "in the sandbox, a bot has only its own" in fault_of(workdir, "{command: node main.js}")

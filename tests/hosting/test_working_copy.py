@@ -4,8 +4,10 @@ import sys
 import pytest
 
 from gops import read_record
+from gops.entrants.files import with_files
 from gops.entrants.specs import Folder, PythonBot
-from gops.hosting.working_copy import WorkingCopies, WorkingCopy
+from gops.hosting.reaper import remove_tree
+from gops.hosting.working_copy import working_copy
 from tests.conftest import posix_only, wait_for
 
 CLASS = "seed: 1\ngames: 3\nbots: [{hand-ins: export}, face-value, one-up, random]\n"
@@ -37,19 +39,12 @@ def bot(workdir):
         workdir.write(f"root/{name}", name)
     (workdir / "root/empty").mkdir()
     root = str(workdir / "root")
-    return PythonBot("a", folder=Folder(root, root=root), file="bot.py")
+    return with_files([PythonBot("a", folder=Folder(root, root=root), file="bot.py")])[0]
 
 
 def tree(folder):
     found = folder.rglob("*")
     return {p.relative_to(folder): p.is_file() and p.read_bytes() for p in found}
-
-
-def overwrite_and_hide_it(folder):
-    before = (folder / "bot.py").stat()
-    while (folder / "bot.py").stat().st_ctime_ns == before.st_ctime_ns:
-        (folder / "bot.py").write_text("BOT.PY")
-        os.utime(folder / "bot.py", ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
 def link_to_the_organisers_folder(folder):
@@ -64,38 +59,18 @@ def lock_a_folder(folder):
         (folder / name).chmod(0)
 
 
-@pytest.mark.parametrize(
-    "change",
-    [
-        lambda folder: (folder / "data/small.txt").write_text("DATA/SMALL.TXT"),
-        lambda folder: (folder / "data/small.txt").rename(folder / "empty/moved"),
-        lambda folder: (folder / "empty").rename(folder / "renamed"),
-        lambda folder: (folder.parent / "beside").touch(),
-        pytest.param(overwrite_and_hide_it, marks=posix_only),
-        pytest.param(link_to_the_organisers_folder, marks=posix_only),
-        pytest.param(lock_a_folder, marks=posix_only),
-    ],
-)
-def test_restoring_undoes_a_change_and_copies_nothing_else(workdir, tmp_path, bot, change):
+@posix_only
+@pytest.mark.parametrize("change", [link_to_the_organisers_folder, lock_a_folder])
+def test_a_copy_has_all_the_files_and_is_removed_whatever_the_bot_did(
+    workdir, tmp_path, bot, change
+):
     precious = workdir.write("organiser/marks.csv", "marks")
-    copy = WorkingCopy(bot, str(tmp_path))
-    copy.restore()
-    folder = workdir / copy.moved(bot).folder.path
+    copy, moved = working_copy(bot, str(tmp_path))
+    folder = workdir / moved.folder.path
     assert tree(folder) == tree(workdir / "root")
-    handed_in = tree(workdir / copy.path)
-    (workdir / "root/data/large.bin").unlink()  # so that copying it again would fail
     change(folder)
-    copy.restore()
-    assert tree(workdir / copy.path) == handed_in
-    assert not (folder / "empty").is_symlink() and precious.read_text() == "marks"
-
-
-def test_a_copy_is_used_again_but_never_by_two_seats_at_once(tmp_path, bot):
-    copies = WorkingCopies(lambda: str(tmp_path))
-    with copies.borrow(bot) as first, copies.borrow(bot) as second:
-        assert first.path != second.path
-    with copies.borrow(bot) as again:
-        assert again in (first, second)
+    remove_tree(copy)
+    assert not os.path.exists(copy) and precious.read_text() == "marks"
 
 
 @pytest.mark.slow

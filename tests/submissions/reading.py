@@ -1,6 +1,7 @@
 """Reads exports for the tests. No bot is run."""
 
 from gops.config.entries import read_hand_ins
+from gops.entrants.files import with_files
 from gops.entrants.specs import BrokenBot
 from tests.submissions.exports import zipped
 
@@ -15,7 +16,7 @@ def entrants(workdir, files, as_zip=True, encoding=""):
 
 
 def files_of(bot):
-    return () if isinstance(bot, BrokenBot) else tuple(bot.folder.files_in_root())
+    return () if isinstance(bot, BrokenBot) else with_files([bot])[0].files
 
 
 def problem_of(bot):

@@ -10,7 +10,6 @@ from gops.display.commands import authors_command
 from gops.display.feedback import feedback_text
 from gops.entrants.programs import program
 from gops.entrants.references import resolve
-from gops.entrants.snapshot import with_snapshot
 from gops.game.contest import Setup
 from gops.game.rules import Rules
 from gops.hosting.limits import Limits
@@ -86,7 +85,7 @@ def pool():
 
 
 def checker(workdir, pool, source, **settings):
-    bot = with_snapshot(resolve(str(workdir.write("b.py", source)), workdir.folder))
+    bot = resolve(str(workdir.write("b.py", source)), workdir.folder)
     return check.BotChecker(bot, Settings(**settings), 0, pool)
 
 
@@ -175,9 +174,7 @@ def test_the_command_in_a_feedback_file_works_in_its_authors_own_folder(workdir,
 
 def test_a_drop_ins_author_needs_no_config_and_a_program_gets_advice_for_a_program(workdir, pool):
     workdir.write("class/b.py", RAISES)
-    report = check.BotChecker(
-        with_snapshot(resolve("class/b.py", workdir.folder)), Settings(), 0, pool
-    )
+    report = check.BotChecker(resolve("class/b.py", workdir.folder), Settings(), 0, pool)
     report.play_sample(range(1))
     (finding,) = report.report.findings.values()
     assert repeated(workdir, authors_command(finding), cwd="class")[0].startswith("b.py:2: Zero")

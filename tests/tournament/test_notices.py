@@ -4,7 +4,6 @@ import pytest
 
 from gops import run_tournament
 from gops.config.entries import read_hand_ins
-from gops.entrants.snapshot import with_snapshot
 from gops.tournament.notices import hand_in_notices
 from tests.submissions.exports import HIGH, LOW
 
@@ -25,6 +24,7 @@ def kinds_and_bots(notices):
         ({"bot.py": "import gops as g\ndef bid(view): return g.advise(view)"}, True),
         ({"bot.py": "from gops import *\ndef bid(view): return advise(view)"}, True),
         ({"bot.py": "def bid(view):\n    import gops.solver.table"}, True),
+        ({"bot.py": "def bid(view):\n    import gops.coach.advice"}, True),
         ({"bot.py": "from gops import bots\n" + LOW}, True),
         ({"bot.py": "__import__('gops.bots.expert')\n" + LOW}, True),
         ({"bot.py": "import _a\n" + LOW, "_a.py": "from gops.bots.crowd import Crowd"}, True),
@@ -40,7 +40,7 @@ def test_a_hand_in_that_uses_our_play_is_noticed(workdir, files, is_noticed):
     write_export(
         workdir, {f"Team Red/{name}": text for name, text in files.items()} | {"b.py": LOW}
     )
-    notices = hand_in_notices(list(map(with_snapshot, read_hand_ins("export"))))
+    notices = hand_in_notices(read_hand_ins("export"))
     assert kinds_and_bots(notices) == [("uses-built-in", ["Team Red"])] * is_noticed
 
 

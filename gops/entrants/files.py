@@ -1,0 +1,174 @@
+"""A bot's files are its folder. This one list serves digests, copies, builds and clusters."""
+
+import glob
+import os
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from gops.entrants.programs import files_named_in
+from gops.entrants.specs import BotSpec, FolderBot, ProgramBot, PythonBot
+from gops.errors import InputError
+from gops.home import hand_ins_folder, tables_folder
+
+Player = TypeVar("Player")
+
+MAX_FILES, MAX_BYTES = 10_000, 200_000_000
+TOO_LARGE = f"its folder holds more than {MAX_FILES:,} files or {MAX_BYTES // 10**6} MB"
+_VIRTUAL_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
+_RESULTS = ("games.jsonl", "standings.json", "standings.csv", "report.html", "timings.csv")
+_MAX_BYTES_PINNED = 1_000_000
+
+
+class Listing(NamedTuple):
+    files: tuple[str, ...] | None
+    """None if they are past the limits. An empty folder is listed too, with a / at its end."""
+    left_out: tuple[str, ...] = ()
+
+
+def named_files(bot: BotSpec) -> list[str]:
+    """List the files that its entry names, which are always among its files."""
+    if isinstance(bot, ProgramBot):
+        return files_named_in(bot.folder, bot.build) + files_named_in(bot.folder, bot.command)
+    return [bot.file] if isinstance(bot, PythonBot) else []
+
+
+def private_paths(players: Iterable[object], *others: Path | None) -> frozenset[str]:
+    """Return the real paths of all that is not a file of any other bot.
+
+    That is the data folder, the players' exports and main files, and `others`.
+    """
+    paths: list[str | Path] = [tables_folder().parent, *filter(None, others)]
+    for bot in players:
+        if isinstance(bot, BotSpec) and bot.hand_in:
+            paths += bot.hand_in.exports
+        if isinstance(bot, FolderBot) and not bot.folder.root:
+            paths += map(bot.folder.join, _main_files(bot))
+        elif isinstance(bot, FolderBot) and Path(bot.folder.root).parent != hand_ins_folder():
+            paths.append(bot.folder.root)
+    return frozenset(map(os.path.realpath, paths))
+
+
+def _main_files(bot: FolderBot) -> list[str]:
+    """A program's are the first file that its command names, and the first that its build does."""
+    if not isinstance(bot, ProgramBot):
+        return named_files(bot)
+    run = files_named_in(bot.folder, bot.command)
+    return run[:1] + [each for each in files_named_in(bot.folder, bot.build) if each not in run][:1]
+
+
+def with_files(players: Sequence[Player], private: Collection[str] = ()) -> list[Player]:
+    """List the files of each bot that has no list yet. A shared folder is walked once."""
+
+    @cache
+    def listing(top: str, patterns: tuple[str, ...] | None, is_own_tree: bool) -> Listing:
+        return _whole_tree(top) if is_own_tree else list_folder(top, patterns, private)
+
+    def listed(bot: Player) -> Player:
+        if not isinstance(bot, FolderBot) or bot.files is not None:
+            return bot
+        folder = bot.folder
+        for name in bot.file_patterns or ():
+            if glob.escape(name) == name and not os.path.exists(folder.join(name)):
+                raise InputError(
+                    f"{bot.name}: `files` has '{name}', but there is no {folder.show(name)}; "
+                    "give each path from the bot's own folder"
+                )
+        files, left_out = listing(folder.top, bot.file_patterns, bool(folder.root))
+        if files is not None and not folder.root:
+            own = (name for name in named_files(bot) if not os.path.isabs(name))
+            files = tuple(sorted({*files, *own}))
+        return replace(bot, files=files, left_out=left_out)
+
+    return list(map(listed, players))
+
+
+def files_to_copy(bot: FolderBot) -> tuple[str, ...]:
+    if bot.files is None:
+        raise InputError(
+            f"{bot.name}: {TOO_LARGE}, which is too much to copy; move the bot to a folder of its "
+            "own, or list what it needs under `files`"
+        )
+    return bot.files
+
+
+def with_sources(bot: PythonBot, imported: Iterable[str], is_confined: bool) -> PythonBot:
+    """Add the files that the bot's process says it has imported, by their paths from its folder.
+
+    A confined bot has only its listed files, so any other that it names is a lie.
+    """
+    folder, listed = bot.folder, set(bot.files or ())
+    sources = {}
+    for name in sorted({bot.file, *imported}):
+        path = Path(folder.join(name))
+        from_top = os.path.relpath(path, folder.top).replace(os.sep, "/")
+        if (from_top in listed or not is_confined) and os.path.isfile(path):
+            listed.add(from_top)
+            if path.stat().st_size <= _MAX_BYTES_PINNED:
+                sources[name] = path.read_bytes()
+    return replace(bot, sources=sources, files=None if bot.files is None else tuple(sorted(listed)))
+
+
+def _whole_tree(top: str) -> Listing:
+    """A hand-in or the result of a build holds nothing that is not the bot's."""
+    paths = (path for path in Path(top).rglob("*") if not (path.is_dir() and os.listdir(path)))
+    names = (path.relative_to(top).as_posix() + "/" * path.is_dir() for path in paths)
+    return Listing(tuple(sorted(names)))
+
+
+def list_folder(top: str, patterns: Sequence[str] | None, private: Collection[str]) -> Listing:
+    """Links are followed, as they are when the bot opens them."""
+    left_out = set()
+
+    def walk(name: str, above: frozenset[str]) -> Iterator[str]:
+        path = os.path.join(top, name)
+        real = os.path.realpath(path)
+        if name != "." and real in private:
+            left_out.add(name)
+        elif os.path.isfile(path):
+            yield name
+        elif real not in above and (entries := _entries(path, is_top=name == ".")) is not None:
+            if not entries and name != ".":
+                yield f"{name}/"
+            for entry in entries:
+                yield from walk(entry if name == "." else f"{name}/{entry}", above | {real})
+
+    matches = (m for each in patterns or () for m in glob.iglob(each, root_dir=top, recursive=True))
+    starts = (Path(m).as_posix() for m in matches if _is_reached(top, Path(m), private))
+    files: set[str] = set()
+    size = 0
+    for start in ["."] if patterns is None else starts:
+        for name in (each for each in walk(start, frozenset()) if each not in files):
+            files.add(name)
+            size += os.path.getsize(os.path.join(top, name))
+            if len(files) > MAX_FILES or size > MAX_BYTES:
+                return Listing(None)
+    return Listing(tuple(sorted(files)), tuple(sorted(left_out)))
+
+
+def _entries(folder: str, is_top: bool = False) -> list[str] | None:
+    """Return None for a folder that holds no bot's files, or cannot be read."""
+    try:
+        entries = sorted(os.listdir(folder))
+    except OSError:
+        return None
+    has_results = sum(each in entries for each in _RESULTS) > 1 or _holds_record(folder)
+    is_made = any(each in entries for each in _VIRTUAL_ENVIRONMENT) or has_results
+    if not is_top and (is_made or os.path.basename(folder) == "__pycache__"):
+        return None
+    return [each for each in entries if each[0] != "." and not (has_results and each in _RESULTS)]
+
+
+def _holds_record(folder: str) -> bool:
+    with suppress(OSError), open(os.path.join(folder, _RESULTS[0]), "rb") as file:
+        return file.read(16) == b'{"format":"gops"'
+    return False
+
+
+def _is_reached(top: str, match: Path, private: Collection[str]) -> bool:
+    """A pattern narrows the list, so it does not lead into a folder that is left out."""
+    folders = (os.path.join(top, each) for each in match.parents if each.name not in ("", ".."))
+    return all(os.path.realpath(f) not in private and _entries(f) is not None for f in folders)
