@@ -55,7 +55,7 @@ else:  # every bot imports gops, so what few of them need waits until it is aske
     def __getattr__(name):
         for home, names in _HOMES.items():
             if name in names:
-                return getattr(import_module(f"gops.{home}"), name)
+                return globals().setdefault(name, getattr(import_module(f"gops.{home}"), name))
         raise AttributeError(f"module 'gops' has no attribute '{name}'")
 
     def __dir__():

@@ -3,9 +3,10 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import closing
+from types import FunctionType
 from typing import Any
 
-from gops.api.players import AnyBot, bot_specs, listed_players, seat_bots
+from gops.api.players import AnyBot, bot_specs, function_players, listed_players, seat_bots
 from gops.api.positions import can_be_played_out
 from gops.errors import HostingError, InputError
 from gops.game.contest import Result, Setup
@@ -96,12 +97,19 @@ def _play(
 ) -> Result:
     bots, seed = listed_players(bots), fresh_seed() if seed is None else checked_seed(seed)
     setup.check(len(bots))
-    with closing(seat_bots(bot_specs(bots), start or setup.start(len(bots)))) as table:
-        interrupts = (BaseException,) if strict else (KeyboardInterrupt, HostingError)
-        try:
-            result = Referee(table.players, setup, interrupts=interrupts, start=start).play(seed)
-        except Forfeit as forfeit:
-            raise InputError(forfeit.message) from None
+    functions = [bot for bot in bots if isinstance(bot, FunctionType)]
+    interrupts = (BaseException,) if strict else (KeyboardInterrupt, HostingError)
+    try:
+        if len(functions) == len(bots):
+            players = function_players(*functions)
+            result = Referee(players, setup, interrupts=interrupts, start=start).play(seed)
+        else:
+            with closing(seat_bots(bot_specs(bots), start or setup.start(len(bots)))) as table:
+                result = Referee(table.players, setup, interrupts=interrupts, start=start).play(
+                    seed
+                )
+    except Forfeit as forfeit:
+        raise InputError(forfeit.message) from None
     for fault in result.faults:
         warnings.warn(fault.text, RuntimeWarning, stacklevel=3)
     return result

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,7 +13,7 @@ from gops.entrants.references import resolve
 from gops.entrants.specs import BotSpec, ObjectBot
 from gops.errors import InputError, did_you_mean
 from gops.game.bot import Bot
-from gops.game.contest import unique_names
+from gops.game.contest import Player, unique_names
 from gops.game.state import State
 from gops.hosting.proxy import Terminal
 from gops.hosting.table import Table, seat_players
@@ -45,6 +45,12 @@ def seat_bots(bots: Sequence[BotSpec], start: State) -> Table:
         table.close()
         raise error
     return table
+
+
+@lru_cache(maxsize=16)
+def function_players(*functions: Callable[..., int]) -> list[Player]:
+    """Seating takes as long as a game, and a plain function needs it only once."""
+    return seat_bots(bot_specs(functions), State.new(len(functions))).players
 
 
 def _words(entry: Mapping[str, Any], key: str) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """A contest as plain values: who plays it, how it is set up, and how it came out."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
 
@@ -24,6 +25,7 @@ BidRequest: TypeAlias = Callable[[PublicState, tuple[Card, ...]], None]
 """Takes what every seat is shown, and the player's own hand."""
 
 MAX_TARGET = 100_000
+_new_state = cache(State.new)
 
 
 class Player(NamedTuple):
@@ -65,7 +67,7 @@ class Setup(NamedTuple):
             )
 
     def start(self, seats: int) -> State:
-        return State.new(seats, self.rules.cards, self.rules.ties)
+        return _new_state(seats, self.rules.cards, self.rules.ties)
 
     def deck(self, deck_seed: int, game: int) -> Sequence[Card]:
         """Return the order of the prizes for a game of the contest, counting from 0."""

@@ -11,9 +11,7 @@ from gops.game.rules import (
     Card,
     Game,
     MatchScore,
-    PlainTurn,
     PublicState,
-    card_set,
     settle_turn,
 )
 from gops.game.seeds import contest_seeds, seed_name
@@ -46,12 +44,12 @@ class Referee:
         seed_names: Sequence[str] | None = None,
     ) -> None:
         self._players = forcing_ties(players, setup.tie_turns) if setup.tie_turns else players
-        self._names = tuple(player.name for player in players)
+        self._names = tuple([player.name for player in players])
         self._setup, self._watch, self._interrupts = setup, watch, interrupts
         self._is_midway = start is not None
         self._start = start = start or setup.start(len(players))
-        self._start_hands = [card_set(hand) for hand in start.hands]
-        self._start_turns: tuple[PlainTurn, ...] = tuple(turn[:] for turn in start.history)
+        self._start_hands = list(start._held)
+        self._start_turns = start._turns
         self._seed_names = None if seed_names is None else list(map(seed_name, seed_names))
         self._seed = 0
         self._games: tuple[Game, ...] = ()

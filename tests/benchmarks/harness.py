@@ -17,7 +17,7 @@ from statistics import median
 import psutil
 
 ROOT = Path(__file__).resolve().parents[2]
-LAST_RELEASE = "9e9e9b1"
+LAST_RELEASE = "f26ed8c"
 BOTS = {
     "dice.py": "def bid(view):\n    return view.rng.choice(view.hand)\n",
     "face.py": "def bid(view):\n    return view.prize\n",

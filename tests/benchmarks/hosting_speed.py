@@ -1,6 +1,6 @@
 """Measures what a process for each bot costs, beside the last release. Linux only.
 
-python -m tests.benchmarks.hosting_speed [isolated] [sandbox] [reuse] [numpy] [memory] [cluster]
+python -m tests.benchmarks.hosting_speed [drop_ins] [sandbox] [reuse] [numpy] [memory] [cluster]
 """
 
 import os
@@ -24,12 +24,12 @@ NODE_BOT = """require("readline").createInterface({input: process.stdin})
     .on("line", line => console.log(JSON.parse(line).hand[0]));"""
 
 
-def isolated():
+def drop_ins():
     for games in (2000, 5000, 10_000):
         commands = {
             "the last release": tournament(games, isolate=True, home=last_release()),
-            "gops": tournament(games, isolate=True),
-            "gops without forking": ["env", "GOPS_NO_FORK=1", *tournament(games, isolate=True)],
+            "gops": tournament(games),
+            "gops without forking": ["env", "GOPS_NO_FORK=1", *tournament(games)],
         }
         columns = list(rounds(partial(cpu_seconds, *commands.values())))
         for name, seconds in zip(commands, columns, strict=True):
@@ -45,10 +45,10 @@ def sandbox():
         (100, "15 NumPy bots", numpy_bots(15)),
         (1000, "a Node bot", ["dice.py", {"command": ["node", "first.js"]}]),
     ):
-        commands = [tournament(games, *f, bots=bots, isolate=True) for f in ([], ["--sandbox"])]
+        commands = [tournament(games, *f, bots=bots) for f in ([], ["--sandbox"])]
         plain, sandboxed = rounds(partial(cpu_seconds, *commands))
         report(
-            f"{games:,} games a table, {label}: speed in the sandbox against isolated",
+            f"{games:,} games a table, {label}: speed in the sandbox against outside it",
             plain,
             sandboxed,
         )
@@ -56,16 +56,14 @@ def sandbox():
 
 def reuse():
     Path("export").mkdir()
-    for isolate in (False, True):
-        for number in range(30):
-            Path(f"export/Student {number}.py").write_text(BOTS["dice.py"])
-        run = partial(tournament, 100, bots=[{"hand-ins": "export"}], isolate=isolate)
-        earlier = f"week-{isolate}"
-        wall_seconds(run("--out", earlier))
-        Path("export/Student 7.py").write_text(BOTS["face.py"])
-        commands = [run("--out", "out/fresh"), run("--out", "out/reused", "--reuse", earlier)]
-        fresh, reused = rounds(partial(cpu_seconds, *commands))
-        report(f"1 of 30 changed, {isolate=}: CPU time with --reuse against without", reused, fresh)
+    for number in range(30):
+        Path(f"export/Student {number}.py").write_text(BOTS["dice.py"])
+    run = partial(tournament, 100, bots=[{"hand-ins": "export"}])
+    wall_seconds(run("--out", "week"))
+    Path("export/Student 7.py").write_text(BOTS["face.py"])
+    commands = [run("--out", "out/fresh"), run("--out", "out/reused", "--reuse", "week")]
+    fresh, reused = rounds(partial(cpu_seconds, *commands))
+    report("1 of 30 changed: CPU time with --reuse against without", reused, fresh)
 
 
 def numpy_bots(count):
@@ -108,4 +106,4 @@ def cluster():
 
 
 if __name__ == "__main__":
-    run_parts(isolated, sandbox, reuse, numpy, memory, cluster)
+    run_parts(drop_ins, sandbox, reuse, numpy, memory, cluster)

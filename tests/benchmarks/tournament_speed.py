@@ -1,8 +1,8 @@
 """Measures the runner side by side with OpenSpiel, the last release, and itself. Linux only.
 
     pip install open-spiel
-    python -m tests.benchmarks.tournament_speed [speed] [state] [jobs] [memory] [fields] [saving]
-        [start_up]
+    python -m tests.benchmarks.tournament_speed [functions] [built_ins] [state] [jobs]
+        [memory] [fields] [saving] [start_up]
 
 Each ratio is the median of several rounds.
 """
@@ -89,17 +89,29 @@ main(int(sys.argv[1]))
 }
 
 
-def speed():
-    commands = [
-        [sys.executable, "-c", OPEN_SPIEL, str(GAMES)],
-        tournament(GAMES, home=last_release()),
-        tournament(GAMES),
-        tournament(GAMES, "--out", "out"),
-    ]
-    theirs, last, ours, recorded = rounds(lambda: cpu_seconds(*commands))
-    for name, seconds in (("gops", ours), ("the last release", last), ("OpenSpiel", theirs)):
-        print(f"games a CPU-second, {name}: {GAMES / median(seconds):,.0f}")
+PLAY_GAME = """
+import sys, gops, dice, face
+for seed in range(int(sys.argv[1])):
+    gops.play_game([dice.bid, face.bid], seed=seed)
+"""
+BUILT_INS = ("random", "face-value")
+
+
+def functions():
+    commands = [[sys.executable, "-c", code, str(GAMES)] for code in (OPEN_SPIEL, PLAY_GAME)]
+    theirs, ours = rounds(lambda: cpu_seconds(*commands))
+    print(f"games a CPU-second, play_game with two functions: {GAMES / median(ours):,.0f}")
     report("speed against OpenSpiel", theirs, ours)
+
+
+def built_ins():
+    commands = [
+        tournament(GAMES, home=last_release(), bots=BUILT_INS),
+        tournament(GAMES, bots=BUILT_INS),
+        tournament(GAMES, "--out", "out", bots=BUILT_INS),
+    ]
+    last, ours, recorded = rounds(lambda: cpu_seconds(*commands))
+    print(f"games a CPU-second, two built-ins: {GAMES / median(ours):,.0f}")
     report("speed against the last release", last, ours)
     report("CPU time with --out against without", recorded, ours)
 
@@ -112,7 +124,7 @@ def state():
 
 
 def jobs():
-    one, two = (tournament(GAMES, "--jobs", count) for count in "12")
+    one, two = (tournament(GAMES // 10, "--jobs", count) for count in "12")
     alone, shared = rounds(lambda: (wall_seconds(one), wall_seconds(two)))
     report("--jobs 2 against --jobs 1", alone, shared)
 
@@ -121,9 +133,9 @@ def memory():
     peaks = []
     for games in (30_000, 300_000):
         shutil.rmtree("out", ignore_errors=True)
-        fresh = peak_megabytes(tournament(games, "--out", "out"))
+        fresh = peak_megabytes(tournament(games, "--out", "out", bots=BUILT_INS))
         os.truncate("out/games.jsonl", os.path.getsize("out/games.jsonl") * 9 // 10)
-        resumed = peak_megabytes(tournament(games, "--out", "out", "--resume"))
+        resumed = peak_megabytes(tournament(games, "--out", "out", "--resume", bots=BUILT_INS))
         print(f"{games:,} games: the largest process is {fresh:.1f} MB, and {resumed:.1f} resuming")
         peaks.append(max(fresh, resumed))
     print(f"memory at ten times the games: {peaks[1] / peaks[0]:.2f}")
@@ -182,4 +194,4 @@ def start_up():
 
 
 if __name__ == "__main__":
-    run_parts(speed, state, jobs, memory, fields, saving, start_up)
+    run_parts(functions, built_ins, state, jobs, memory, fields, saving, start_up)
