@@ -14,12 +14,12 @@ import time
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, Generic
+from typing import Any
 
 from distributed import Client, KilledWorker, Security, get_client, get_worker
 from distributed.comm.addressing import get_address_host_port
@@ -72,16 +72,28 @@ class ClusterPool:
             with warnings.catch_warnings(action="ignore"):  # Dask warns of any large argument
                 self._folders[top] = self._client.submit(bytes, _pack(top, names[top]), pure=False)
 
-    def submit(self, job: Job[JobResult]) -> "_Task[JobResult]":
+    def submit(self, job: Job[JobResult]) -> Future[JobResult]:
         tops = (bot.folder.top for bot in job.bots if isinstance(bot, FolderBot))
         folders = {top: self._folders[top] for top in tops}
         arguments = (_build_id(), self._client.id, pickle.dumps(job), folders)
         try:
-            return _Task(self._executor.submit(operator.call, self._function, *arguments), self)
+            remote = self._executor.submit(operator.call, self._function, *arguments)
         except Exception as error:  # Dask raises many kinds
-            raise self.explain(error) from None
+            raise self._explain(error) from None
+        future: Future[JobResult] = Future()
+        future.add_done_callback(lambda _: remote.cancel())
+        remote.add_done_callback(partial(self._finish, future))
+        return future
 
-    def explain(self, error: BaseException) -> GopsError:
+    def _finish(self, future: Future[Any], remote: Future[bytes]) -> None:
+        try:
+            outcome = pickle.loads(remote.result())
+        except Exception as error:
+            outcome = self._explain(error)
+        with suppress(InvalidStateError):  # it was cancelled
+            (future.set_exception if isinstance(outcome, GopsError) else future.set_result)(outcome)
+
+    def _explain(self, error: BaseException) -> GopsError:
         if isinstance(error, ImportError | AttributeError):
             return GopsError(
                 f"a Dask worker cannot load gops {_build_id()} ({error}); install the same gops on "
@@ -96,23 +108,6 @@ class ClusterPool:
     def close(self) -> None:
         with suppress(Exception):  # the scheduler may be gone
             self._client.close(timeout=1)
-
-
-class _Task(Generic[JobResult]):
-    def __init__(self, future: "Future[bytes]", pool: ClusterPool) -> None:
-        self._future, self._pool, self.cancel = future, pool, future.cancel
-
-    def result(self, timeout: float | None = None) -> JobResult:
-        try:
-            error = self._future.exception(timeout)
-        except CancelledError as cancelled:
-            error = cancelled
-        if error:
-            raise self._pool.explain(error)
-        result: JobResult | GopsError = pickle.loads(self._future.result())
-        if isinstance(result, GopsError):
-            raise result
-        return result
 
 
 def _connect(address: str) -> Any:

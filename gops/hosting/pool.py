@@ -9,7 +9,7 @@ import sys
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from queue import LifoQueue
@@ -53,13 +53,6 @@ class Job(ABC, Generic[JobResult]):
     def run(self, table: Table) -> JobResult: ...
 
 
-class Pending(Protocol[JobResult]):
-    """The part of a Future that we use."""
-
-    def result(self, timeout: float | None = None) -> JobResult: ...
-    def cancel(self) -> object: ...
-
-
 class Pool(Protocol):
     @property
     def size(self) -> int:
@@ -68,7 +61,7 @@ class Pool(Protocol):
     def send_files(self, bots: Sequence[BotSpec]) -> None:
         """Make the bots' files reach every worker. Call it before any job that seats them."""
 
-    def submit(self, job: Job[JobResult]) -> Pending[JobResult]: ...
+    def submit(self, job: Job[JobResult]) -> Future[JobResult]: ...
     def close(self) -> None: ...
 
 
@@ -109,7 +102,7 @@ class LocalPool:
     def send_files(self, bots: Sequence[BotSpec]) -> None:
         pass
 
-    def submit(self, job: Job[JobResult]) -> Pending[JobResult]:
+    def submit(self, job: Job[JobResult]) -> Future[JobResult]:
         return self._threads.submit(self._run, job)
 
     def _run(self, job: Job[JobResult]) -> Any:

@@ -10,10 +10,8 @@ from functools import partial
 import gymnasium
 
 import gops
-import gops.bots.champion
 import gops.rl
 
-HAS_CHAMPION_VERSIONS = hasattr(gops.bots.champion, "VERSION")
 BUILT_INS = (
     *("random", "face-value", "one-up", "pot-hunter"),
     *("counter", "crowd", "expert", "champion"),
@@ -90,10 +88,8 @@ def attributes(value, names):
 
 
 def built_in_bids(name, seats):
-    bot = name
-    if name in ("expert", "champion") and seats > 2 and HAS_CHAMPION_VERSIONS:
-        bot = {"bot": name, "params": {"version": 1}}
-    players = [bot, *["random", "face-value", "one-up"][: seats - 1]]
+    """At four seats, the stored bids of `expert` and `champion` are those of f26ed8c."""
+    players = [name, *["random", "face-value", "one-up"][: seats - 1]]
     return [game.bids[0] for game in gops.play_match(players, target=60, seed=seats).games]
 
 

@@ -79,6 +79,7 @@ def test_links_are_followed_but_not_in_circles_or_to_what_is_left_out(folder, tm
 
 @pytest.mark.parametrize("limit", ["MAX_FILES", "MAX_BYTES"])
 def test_a_large_folder_plays_in_place_but_is_not_copied_or_resumed(folder, monkeypatch, limit):
+    fingerprint([built_in("random")])  # which is cached, and must not meet the low limit
     monkeypatch.setattr(files, limit, 2)
     config = {"games": 1, "bots": ["a.py", "random"]}
     with pytest.warns(RuntimeWarning, match="cannot be resumed or reused.*`files:`"):

@@ -83,8 +83,8 @@ def test_a_record_goes_by_the_sources_and_the_build_command(workdir):
     workdir.write("source.txt", PROGRAM + "# changed")
     refusal = workdir.run("tournament", "t.yaml", "--out", "a", "--resume", status=2).stderr
     assert "source.txt changed" in refusal
-    assert "build" in refusal
-    assert "Made" in workdir.run("tournament", "t.yaml", "--reuse", "a").stderr
+    assert "`build` was" in refusal
+    assert "'Made' has changed" in workdir.run("tournament", "t.yaml", "--reuse", "a").stderr
 
 
 @pytest.mark.slow

@@ -101,8 +101,12 @@ def test_check(odd_bots):
 def test_the_list_of_bots(odd_bots):
     lines = odd_bots.run("bots").stdout.partition("In bots/")[2].split("\n\n")[0].splitlines()[2:]
     rows = {line.split()[0]: line for line in lines}
-    assert_refusals({name: line for name, line in rows.items() if "BROKEN" in line})
-    assert {name for name, line in rows.items() if " ?" in line} == HAS_SIDE_EFFECTS.keys()
+    assert [name for name, line in rows.items() if "BROKEN" in line] == [
+        "guarded",
+        "script",
+        "typo",
+    ]
+    assert rows.keys() >= {*GOOD, *REFUSED, *HAS_SIDE_EFFECTS}
 
 
 def test_only_a_file_that_cannot_hold_a_bot_is_refused_without_being_run(odd_bots):

@@ -81,8 +81,8 @@ def test_a_bots_process_holds_neither_the_seed_nor_a_rivals_code(workdir):
         gc.unfreeze()
         held = gc.get_referents(*gc.get_objects())
         held += gc.get_referents(*held)
-        texts = [str(each)[::-1] for each in held if type(each) in (int, bytes)]
-        assert any("ezeerfnu.cg" in text for text in texts), "it cannot even find its own code"
+        texts = [str(each)[::-1] for each in held if type(each) in (int, bytes, str)]
+        assert any("yp.yson" in text for text in texts), "it cannot even find its own code"
         assert not any(text == "123456789" or "tibmag" in text for text in texts)
         def bid(view): return view.prize
         """,

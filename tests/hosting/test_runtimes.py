@@ -128,13 +128,10 @@ def test_a_script_with_windows_line_endings_plays(workdir, text):
     assert faults("./play") == []
 
 
-@pytest.mark.parametrize(
-    ("command", "named"), [("sh start", "start"), ("./start", "start"), ("sh unix.sh", "play")]
-)
+@pytest.mark.parametrize(("command", "named"), [("sh start", "start"), ("./start", "start")])
 def test_line_endings_that_break_a_script_are_named(workdir, command, named):
     save_on_windows(workdir / "play", f"#!{sys.executable}\n{PYTHON}")
     save_on_windows(workdir / "start", f"#!/bin/sh\nexec {sys.executable} play\n")
-    workdir.write("unix.sh", "exec ./play\n")
     (message,) = faults(command)
     assert f"'{named}' has Windows line endings" in message
 

@@ -47,7 +47,7 @@ def test_hand_ins_reach_their_own_files_and_nobody_elses(workdir, monkeypatch):
         "by_parent/bot.py": "import sys\nsys.path.append('..')\nimport victim\n" + LOW,
         "own/pack/bot.py": "from pack.helper import pick\nopen('log', 'w')\n" + exports.USES_DATA,
         "own/pack/helper.py": exports.HELPER,
-        "own/data/at.txt": "0",
+        "own/pack/data/at.txt": "0",
     }
     for name, content in files.items():
         workdir.write(f"export/{name}", content)
@@ -81,7 +81,7 @@ def test_a_run_resumes_unless_any_file_of_a_hand_in_has_changed(workdir):
 
 
 def test_a_saved_game_against_a_hand_in_goes_on_without_the_export(workdir):
-    files = {"one/src/bot.py": exports.USES_DATA, "one/data/at.txt": "-1", "two.ipynb": ""}
+    files = {"one/src/bot.py": exports.USES_DATA, "one/src/data/at.txt": "-1", "two.ipynb": ""}
     workdir.write("export.zip", zipped(files))
     workdir.write("t.yaml", "rules: {cards: 2}\nbots:\n- hand-ins: export.zip")
     assert "is a notebook" in workdir.run("play", "two", "--config", "t.yaml", status=2).stderr

@@ -100,7 +100,7 @@ def test_it_plays_just_these_tables_and_counts_them_right(pool, against, seats, 
     batches = []
 
     class Spy:
-        size = 1
+        size, send_files = 1, pool.send_files
 
         def submit(self, job):
             batches.extend([job] if isinstance(job, Batch) else [])
@@ -199,7 +199,7 @@ def test_ctrl_c_gives_the_interval_so_far(workdir):
     [
         ("one-up by=2", "name two bots"),
         ("human random", "only bots"),
-        ("random one-up --within nan", "--within must be"),
+        ("random one-up --within nan", "Invalid value for '--within'"),
         ("random one-up --against face-value --max-games 1", "2 tables"),
         ("random one-up --against face-value by=2", "face-value: "),
     ],

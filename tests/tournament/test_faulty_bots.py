@@ -112,7 +112,7 @@ def test_a_hoarder_that_stays_under_the_cap_gets_nobody_blamed(workdir):
 
 def test_flooding_wandering_and_meddling_harm_nobody(workdir):
     workdir.add_broken("floods", "wanders")
-    workdir.write("data.txt", "")
+    workdir.write("bots/data.txt", "")
     workdir.write(
         "bots/homely.py",
         "def bid(view):\n    open('data.txt').close()\n    print()\n    return view.prize",
