@@ -127,7 +127,7 @@ def list_folder(top: str, patterns: Sequence[str] | None, private: Collection[st
         path = os.path.join(top, name)
         real = os.path.realpath(path)
         if name != "." and real in private:
-            left_out.add(name)
+            left_out.update([name] if os.path.isfile(path) else [])
         elif os.path.isfile(path):
             yield name
         elif real not in above and (entries := _entries(path, is_top=name == ".")) is not None:

@@ -126,7 +126,7 @@ class FolderBot(BotSpec):
     files: tuple[str, ...] | None = None
     """From `folder.top`. It is None until `with_files` lists them, and if there are too many."""
     left_out: tuple[str, ...] = ()
-    """The tournament file, exports and other entrants that were in its folder."""
+    """The files of its folder that are not its own, such as other entrants."""
 
 
 @dataclass(frozen=True, kw_only=True)
