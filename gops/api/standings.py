@@ -10,12 +10,12 @@ from gops.errors import InputError
 from gops.game.faults import STRIKE_KINDS
 from gops.records.format import TOURNAMENT_RECORD
 from gops.records.reader import Record
+from gops.results.game_sample import sample_record
+from gops.results.recorded import RecordedRun, Recount, open_run, recount
+from gops.results.roster import Roster, anonymous_run
 from gops.stats.people import Person
 from gops.stats.season import Season, compute_season
 from gops.stats.standings import Standings, compute_standings
-from gops.tournament.game_sample import sample_record
-from gops.tournament.recorded import RecordedRun, Recount, open_run, recount
-from gops.tournament.roster import Roster, anonymous_run
 from gops.tournament.schedule import Schedule
 
 

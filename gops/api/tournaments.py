@@ -23,11 +23,11 @@ from gops.hosting.pool import MAX_JOBS, open_pool
 from gops.records.folder import ResultsFolder
 from gops.records.format import TOURNAMENT_RECORD
 from gops.records.reader import Record
+from gops.results.game_sample import sample_record
+from gops.results.recorded import seeded
 from gops.stats.standings import Standings, compute_standings
-from gops.tournament.game_sample import sample_record
 from gops.tournament.pipeline import TournamentRun, play_tournament
-from gops.tournament.reporter import Reporter
-from gops.tournament.seeding import seeded
+from gops.tournament.runner import Reporter
 
 _MAX_LINES_PER_BOT = 40
 

@@ -25,14 +25,13 @@ from gops.entrants.references import matches, named_by_folder, passed_over
 from gops.entrants.specs import BotSpec, PythonBot
 from gops.entrants.syntax import refuse_if_no_bot
 from gops.errors import InputError, os_problem
+from gops.evaluation.check import BotChecker, same_play_notices
+from gops.evaluation.findings import CheckReport
 from gops.game.rules import MAX_SEATS, MIN_SEATS
 from gops.hosting.pool import MAX_JOBS, open_pool
 from gops.records.format import write_atomically
 from gops.submissions.entry_file import is_one_authors
-from gops.tournament.check import BotChecker
-from gops.tournament.check_report import CheckReport
-from gops.tournament.notices import hand_in_notices
-from gops.tournament.same_play import same_play_notices
+from gops.tournament.admission import hand_in_notices
 
 _MAX_BOTS_CHECKED_IN_FULL = 5  # more bots than this get fewer games against the built-ins
 

@@ -19,11 +19,11 @@ from gops.config.words import is_param, players_in
 from gops.display.comparison import comparison_json, comparison_text, fault_lines, progress_text
 from gops.entrants.specs import BotSpec
 from gops.errors import InputError
+from gops.evaluation.compare import CompareConfig, Comparison, against_field, compare
 from gops.game.contest import Setup
 from gops.game.rules import DEFAULT_TARGET, MAX_SEATS, MIN_SEATS, Rules
 from gops.game.seeds import MAX_SEED, fresh_seed
 from gops.hosting.pool import MAX_JOBS, open_pool
-from gops.tournament.compare import CompareConfig, Comparison, against_field, compare
 
 
 class Command(help.Command):

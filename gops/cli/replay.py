@@ -176,7 +176,7 @@ def command(
 
 def _disqualifications(record: Record) -> listing.Disqualifications:
     """Raise if a contest is missing or repeated."""
-    from gops.tournament.recorded import open_run, recount  # a saved game needs none of it
+    from gops.results.recorded import open_run, recount  # a saved game needs none of it
 
     run = open_run(record.path, print_stderr)
     board, names = recount(run, check_bids=False).scoreboard, run.header.names

@@ -17,10 +17,9 @@ from gops.entrants.references import level_of
 from gops.entrants.specs import BotSpec, Human
 from gops.errors import HostingError, InputError
 from gops.game.contest import BidFunction, Player, Result
-from gops.game.referee import Halt, Referee
+from gops.game.referee import Halt, Referee, replaying
 from gops.game.rules import points_left
 from gops.game.state import Seat
-from gops.game.substitutes import replaying
 from gops.hosting.limits import UNLIMITED
 from gops.records.format import public_json
 from gops.records.saves import Plan, SaveFile, mark_latest

@@ -13,7 +13,7 @@ from gops.hosting.sandbox import Sandbox
 DEFAULT_GAMES, DEFAULT_MATCHES = 1000, 100
 
 PairingName: TypeAlias = Literal["round-robin", "gauntlet", "knockout"]
-"""`tournament/pairing.py` implements each."""
+"""`tournament/schedule.py` implements each."""
 
 
 class Entry(NamedTuple):
@@ -34,7 +34,7 @@ class Settings(NamedTuple):
     pairing: PairingName = "round-robin"
     max_tables: int = 5000
     seeding: str = ""
-    """A results folder, from `folder`. `tournament/seeding.py` applies this and `top`."""
+    """A results folder, from `folder`. `results/recorded.py` applies this and `top`."""
     top: int | None = None
     limits: Limits = Limits()
     stated_limits: Limits = UNLIMITED

@@ -34,8 +34,8 @@ from gops.tournament.runner import Reproduction
 
 if TYPE_CHECKING:  # a tournament starts sooner without these
     from gops.coach.advice import Verdict
+    from gops.evaluation.findings import Finding
     from gops.solver.position import Goal
-    from gops.tournament.check_report import Finding
 
 
 def shell_command(words: Sequence[str]) -> str:

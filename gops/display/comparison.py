@@ -5,11 +5,11 @@ from typing import Any
 
 from gops.display.commands import compare_command, param_words
 from gops.display.text import counted, listed, shortened, wrapped
+from gops.evaluation.compare import FILLER, CompareConfig, Comparison
 from gops.game.faults import MAX_STRIKES
 from gops.records.format import encode_params
 from gops.stats.sequential import Estimate
 from gops.stats.standings import FaultRow
-from gops.tournament.compare import FILLER, CompareConfig, Comparison
 
 _MOST_NAMED = 4
 

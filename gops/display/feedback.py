@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 from gops.display.text import Style, counted, listed, printable, table
 from gops.display.timings import bid_time
 from gops.entrants.specs import FolderBot, ProgramBot, PythonBot
+from gops.evaluation.check import BUDGET_SECONDS
+from gops.evaluation.findings import CheckReport, Finding
 from gops.game.faults import MAX_STRIKES
-from gops.tournament.check import BUDGET_SECONDS
-from gops.tournament.check_report import CheckReport, Finding
 
 Commands: TypeAlias = Callable[[Finding], str]
 

@@ -9,8 +9,8 @@ from gops.display.standings import TOO_CLOSE, rank_text, stat_columns, summary, 
 from gops.display.text import html_text
 from gops.display.viewer import bot_numbers, viewer_data
 from gops.game.rules import Card
+from gops.results.game_sample import MAX_BOTS_IN_GRID, RecordSample
 from gops.stats.standings import Row, Standings, Tie
-from gops.tournament.game_sample import MAX_BOTS_IN_GRID, RecordSample
 from gops.tournament.schedule import Schedule
 
 _DENSE_HEAT_MAP_ABOVE = 24

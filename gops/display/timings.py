@@ -5,7 +5,7 @@ import io
 from collections.abc import Mapping
 
 from gops.display.text import csv_text, short_names, wrapped
-from gops.hosting.timing import Timing
+from gops.hosting.limits import Timing
 
 _MAX_BOTS_LISTED = 100
 

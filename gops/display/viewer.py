@@ -7,8 +7,8 @@ from typing import Any
 from gops.display.cards import RANKS
 from gops.display.text import printable
 from gops.game.contest import Setup
+from gops.results.game_sample import SampledContest
 from gops.stats.standings import Standings
-from gops.tournament.game_sample import SampledContest
 
 
 def bot_numbers(standings: Standings) -> dict[str, int]:

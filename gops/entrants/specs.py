@@ -1,6 +1,7 @@
 """The kinds of bot. Each is a plain value that says how to load one, and can be pickled."""
 
 import os
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -186,3 +187,16 @@ def code_of(bot: BotSpec) -> object:
     if isinstance(bot, ProgramBot):
         return bot.folder.path, bot.command, bot.build
     return (bot.path, bot.attribute) if isinstance(bot, PythonBot) else bot.reference
+
+
+ID_SEPARATOR = ";"
+"""Joins the ids of a group's members."""
+
+
+def member_ids(id: str | None) -> set[str]:
+    return set((id or "").split(ID_SEPARATOR)) - {""}
+
+
+def plain_name(name: str) -> str:
+    """A name that was typed by hand may differ in capitals, spaces and the coding of accents."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())

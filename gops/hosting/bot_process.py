@@ -30,9 +30,8 @@ from gops.game.rules import Card, Game, PlainTurn
 from gops.game.state import Seat, State, new_view
 from gops.hosting.channel import MAX_PRINTED, Channel, forwarding_stream
 from gops.hosting.importer import Importer
-from gops.hosting.limits import Limits
+from gops.hosting.limits import Limits, MemoryGauge, refuse_huge_allocations
 from gops.hosting.loader import load_in_own_process
-from gops.hosting.memory import MemoryGauge, refuse_huge_allocations
 
 if TYPE_CHECKING:
     from gops.hosting.sandbox import Access

@@ -20,10 +20,10 @@ from gops.entrants.files import files_to_copy, with_files
 from gops.entrants.programs import resolve_command
 from gops.entrants.specs import BotSpec, BrokenBot, Folder, ProgramBot
 from gops.errors import InputError
-from gops.hosting.error_output import compiler_lines
 from gops.hosting.launcher import Launcher, Pipes, Started
 from gops.hosting.limits import Limits
 from gops.hosting.process import Subprocess
+from gops.hosting.runtimes import compiler_lines
 from gops.hosting.sandbox import Sandbox, with_refusal
 from gops.hosting.sandbox_linux import require_sandbox
 from gops.hosting.working_copy import scratch_in, variables_for, working_copy

@@ -1,6 +1,14 @@
-"""The limits on a bot. The YAML file, records and saved games all take their keys from `Limits`."""
+"""The limits on a bot, the time that it has used, and its own check on its memory.
+
+The watchdog polls from outside, so it may or may not see a short peak of memory. The check from
+inside always sees it, which makes the fault repeatable.
+"""
 
 import math
+import re
+import sys
+from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 MIN_SECONDS, MAX_SECONDS = 0.001, 86400
@@ -18,7 +26,7 @@ variation from moving the fault to another turn.
 
 
 class Limits(NamedTuple):
-    """`watchdog.py` enforces these from outside a process, and `memory.py` helps from inside."""
+    """`watchdog.py` enforces these from outside a process."""
 
     bid_seconds: float = 1.0
     load_seconds: float = 10.0
@@ -30,3 +38,82 @@ class Limits(NamedTuple):
 
 
 UNLIMITED = Limits(*[math.inf] * len(Limits._fields))
+
+
+class Timing(NamedTuple):
+    bids: int = 0
+    seconds: float = 0.0
+    slowest: float = 0.0
+
+    @property
+    def mean(self) -> float:
+        return self.seconds / max(self.bids, 1)
+
+    def plus(self, other: "Timing") -> "Timing":
+        slowest = max(self.slowest, other.slowest)
+        return Timing(self.bids + other.bids, self.seconds + other.seconds, slowest)
+
+
+class Timer:
+    """Append the seconds of each bid to `game`."""
+
+    def __init__(self) -> None:
+        self.game: list[float] = []
+        self._games = [self.game]
+
+    def new_game(self) -> list[float]:
+        self.game = []
+        self._games.append(self.game)
+        return self.game
+
+    @property
+    def timing(self) -> Timing:
+        bids = list(chain.from_iterable(self._games))
+        return Timing(len(bids), sum(bids), max(bids, default=0.0))
+
+
+if sys.platform != "win32":
+    from resource import RLIMIT_DATA, RUSAGE_SELF, getrlimit, getrusage, setrlimit
+
+_RESERVED_MB = 512  # libraries reserve memory that they never touch
+_BYTES_PER_RUSAGE_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+def refuse_huge_allocations(limits: Limits) -> None:
+    """Make allocations far past the cap fail. Only Linux can."""
+    if sys.platform == "linux" and limits.memory_mb < math.inf:
+        soft, hard = int(limits.memory_mb + _RESERVED_MB) << 20, getrlimit(RLIMIT_DATA)[1]
+        with suppress(ValueError):  # a lower limit is already in force
+            setrlimit(RLIMIT_DATA, (soft, hard))
+
+
+class MemoryGauge:
+    """Measures the process's private memory, which leaves out the code of its libraries."""
+
+    def __init__(self) -> None:
+        self._inherited_peak = _peak_bytes()  # a new process starts with its parent's peak
+
+    def exceeds(self, max_now: float, max_peak: float) -> bool:
+        peak = _peak_bytes()
+        if peak <= max_now:
+            return False
+        private, mapped = _current_bytes()
+        return private > max_now or (peak > self._inherited_peak and peak - mapped > max_peak)
+
+
+def _peak_bytes() -> int:
+    if sys.platform == "win32":
+        return 0  # only the watchdog checks memory there
+    else:
+        return getrusage(RUSAGE_SELF).ru_maxrss * _BYTES_PER_RUSAGE_UNIT
+
+
+def _current_bytes() -> tuple[int, int]:
+    """Return the sizes of private memory and of mapped files. This is exact, but slow."""
+    try:
+        with open("/proc/self/smaps_rollup", "rb") as file:
+            kilobytes = dict(re.findall(rb"(\w+): +(\d+) kB", file.read()))
+        private = int(kilobytes[b"Anonymous"]) << 10
+        return private, (int(kilobytes[b"Rss"]) << 10) - private
+    except (OSError, KeyError):
+        return _peak_bytes(), 0

@@ -21,13 +21,11 @@ from gops.game.faults import Forfeit
 from gops.game.rules import Card
 from gops.game.state import Seat, View, public_state
 from gops.hosting.channel import MAX_PRINTED
-from gops.hosting.error_output import last_lines
 from gops.hosting.launcher import Pipes, Started
 from gops.hosting.process import ProcessDied, Subprocess, unread_bytes
 from gops.hosting.proxy import Proxy
-from gops.hosting.runtimes import HEAP_IS_FULL, JAVA_NOTICE
-from gops.hosting.stopwatch import private_memory
-from gops.hosting.watchdog import Failure, out_of_memory
+from gops.hosting.runtimes import HEAP_IS_FULL, JAVA_NOTICE, last_lines
+from gops.hosting.watchdog import Failure, out_of_memory, private_memory
 
 PROTOCOL = 1
 _MAX_LINE = 1000

@@ -13,14 +13,13 @@ from gops.game.referee import Referee
 from gops.game.state import Seat, State, View
 from gops.hosting.building import built
 from gops.hosting.launcher import Launcher
-from gops.hosting.limits import UNLIMITED, Limits
+from gops.hosting.limits import UNLIMITED, Limits, Timer, Timing
 from gops.hosting.loader import load_here
 from gops.hosting.program_proxy import ProgramProxy
 from gops.hosting.proxy import Proxy, Terminal
 from gops.hosting.python_proxy import PythonProxy
 from gops.hosting.sandbox import Sandbox
 from gops.hosting.sandbox_linux import require_sandbox
-from gops.hosting.timing import Timer, Timing
 
 _CONTESTS_PER_TIMED_ONE = 64  # timing every bid would slow quick bots by a tenth
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
-from gops.entrants.names import member_ids, plain_name
+from gops.entrants.specs import member_ids, plain_name
 
 
 class Person(NamedTuple):

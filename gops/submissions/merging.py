@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 
-from gops.entrants.names import member_ids, plain_name
+from gops.entrants.specs import member_ids, plain_name
 from gops.errors import InputError, did_you_mean
 from gops.submissions.platforms import Submission
 

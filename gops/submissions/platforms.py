@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from gops.entrants.names import ID_SEPARATOR
+from gops.entrants.specs import ID_SEPARATOR
 from gops.errors import InputError
 from gops.submissions.archives import File, Item, Tree
 from gops.submissions.contents import read_files

@@ -1,20 +1,23 @@
 """Lists each entrant's files, builds it and loads it once, before anything is played."""
 
+import ast
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
 from gops.config.settings import Settings
-from gops.entrants.files import TOO_LARGE, files_to_copy, with_files
+from gops.entrants.files import TOO_LARGE, files_to_copy, named_files, with_files
 from gops.entrants.references import passed_over
 from gops.entrants.specs import BotSpec, FolderBot, PythonBot
+from gops.entrants.syntax import imported_names, python_files
 from gops.errors import InputError
 from gops.game.state import State
 from gops.hosting.building import build_all
 from gops.hosting.pool import Job, Pool
 from gops.hosting.table import Table
 from gops.stats.standings import Notice
-from gops.tournament.notices import hand_in_notices
 
 
 class BrokenEntrants(InputError):
@@ -127,3 +130,56 @@ def _rival_imports(bots: Sequence[PythonBot]) -> Iterator[str]:
                     f"Warning: {bot.name} imports another entrant, {owner}, so it may be able to "
                     "predict that bot's bids. Check that you allow this."
                 )
+
+
+_OUR_PLAY = ("gops.advise", "gops.api.advice", "gops.bots", "gops.coach", "gops.solver")
+
+
+def hand_in_notices(bots: Sequence[BotSpec]) -> list[Notice]:
+    """Return the notices that come from reading the hand-ins."""
+    notices = []
+    for bot in bots:
+        if not bot.hand_in:
+            continue
+        if bot.hand_in.unused_bots:
+            message = f"{bot.name} is entered with {unused_bot_text(bot)}"
+            notices.append(Notice("unused-bot", [bot.name], message))
+        if bot.is_built_in:
+            message = f"{bot.name} handed in the built-in {bot.reference}, not a bot of their own."
+            notices.append(Notice("uses-built-in", [bot.name], message))
+        elif isinstance(bot, FolderBot) and (use := next(_uses_of_our_play(bot), "")):
+            message = f"{bot.name} uses a built-in bot or the solver: {use}."
+            notices.append(Notice("uses-built-in", [bot.name], message))
+    return notices
+
+
+def unused_bot_text(bot: BotSpec) -> str:
+    assert bot.hand_in
+    entry, unused = bot.hand_in.entry, bot.hand_in.unused_bots
+    names = ", ".join(unused[:5]) + (f" and {len(unused) - 5:,} more" if len(unused) > 5 else "")
+    return f"{entry}, but the hand-in holds another bot that is not used: {names}."
+
+
+def _uses_of_our_play(bot: FolderBot) -> Iterator[str]:
+    """Search the files that the bot runs. A test or a trainer may use the built-ins freely."""
+    first = [bot.folder.join(name) for name in named_files(bot) if name.endswith(".py")]
+    for file, nodes in python_files(first, bot.folder.import_path):
+        for line, name in sorted(_dotted_names(nodes)):
+            if f"{name}.".startswith(tuple(f"{ours}." for ours in _OUR_PLAY)):
+                yield f"{name} in {Path(os.path.relpath(file, bot.folder.top)).as_posix()}:{line}"
+
+
+def _dotted_names(nodes: list[ast.AST]) -> Iterator[tuple[int, str]]:
+    """Yield each name by which the code may reach a module, with its line."""
+    aliases = [each for each in nodes if isinstance(each, ast.alias) and each.name == "gops"]
+    gops_names = {"gops", *(alias.asname for alias in aliases)}
+    imports_all = any("gops.*" in imported_names(node) for node in nodes)
+    for node in nodes:
+        yield from ((getattr(node, "lineno", 0), name) for name in imported_names(node))
+        match node:
+            case ast.Attribute(value=ast.Name(id=owner), attr=name) if owner in gops_names:
+                yield node.lineno, f"gops.{name}"
+            case ast.Name(id=name) if imports_all:
+                yield node.lineno, f"gops.{name}"
+            case ast.Call(args=[ast.Constant(value=str(name)), *_]):  # as in `import_module`
+                yield node.lineno, name

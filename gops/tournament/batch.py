@@ -6,9 +6,9 @@ from time import perf_counter
 
 from gops.game.contest import Result
 from gops.game.seeds import deal_seeds
+from gops.hosting.limits import Timing
 from gops.hosting.pool import Job
 from gops.hosting.table import Table
-from gops.hosting.timing import Timing
 from gops.records.format import contest_line
 from gops.stats.scoreboard import Lineup
 from gops.stats.tally import Tally, TallyBuilder

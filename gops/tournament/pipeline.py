@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from gops.config.settings import Settings
 from gops.game.seeds import fresh_seed
+from gops.hosting.limits import Timing
 from gops.hosting.pool import Pool
-from gops.hosting.timing import Timing
 from gops.records.folder import ResultsFolder
 from gops.records.reader import Record
 from gops.stats.scoreboard import Scoreboard
@@ -14,7 +14,6 @@ from gops.stats.standings import Notice
 from gops.tournament.admission import admit
 from gops.tournament.batch import Batch, BatchResult
 from gops.tournament.header import header_for
-from gops.tournament.reporter import Reporter
 from gops.tournament.reuse import (
     KeptBatches,
     OwnRecord,
@@ -22,7 +21,7 @@ from gops.tournament.reuse import (
     batches_to_reuse,
     earlier_seed,
 )
-from gops.tournament.runner import Reproduction, Runner
+from gops.tournament.runner import Reporter, Reproduction, Runner
 from gops.tournament.schedule import Schedule
 
 

@@ -5,8 +5,9 @@ makes a run the same on any pool.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,7 +16,30 @@ from gops.hosting.pool import Pool
 from gops.stats.scoreboard import FaultSummary, Lineup, Scoreboard
 from gops.stats.tally import FaultCount, Tally
 from gops.tournament.batch import Batch, BatchResult
-from gops.tournament.pairing import FixedPairing, Pairing, Round
+from gops.tournament.schedule import FixedPairing, Pairing, Round
+
+
+class Reporter:
+    """This base class ignores everything."""
+
+    def warn(self, text: str) -> None:
+        pass
+
+    def note(self, text: str) -> None:
+        """Receive news that needs no action."""
+
+    def playing(self, contests: int, done: int) -> AbstractContextManager[object]:
+        """Return a context that is held while contests are played."""
+        return nullcontext()
+
+    def advance(self, contests: int) -> None:
+        pass
+
+    def printed(self, texts: Mapping[str, str]) -> None:
+        """Receive what each bot printed in one batch."""
+
+    def should_stop(self) -> bool:
+        return False
 
 
 class Reproduction(NamedTuple):

@@ -228,7 +228,7 @@ def test_a_closed_pipe_ends_quietly_and_is_no_forfeit(workdir, players):
 
 def test_importing_gops_or_a_worker_loads_nothing_heavy():
     code = "import sys, gops, gops.hosting.pool, gops.hosting.forkserver,"
-    code += "gops.tournament.check_batch,"
+    code += "gops.evaluation.findings,"
     code += "gops.bots.expert, gops.bots.perfect;"
     code += "print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -9,8 +9,7 @@ import pytest
 
 from gops import run_tournament
 from gops.entrants.specs import Folder
-from gops.hosting.error_output import last_lines
-from gops.hosting.runtimes import program_environment
+from gops.hosting.runtimes import last_lines, program_environment
 from tests.conftest import posix_only
 
 pytestmark = posix_only

@@ -13,7 +13,7 @@ from gops.game.contest import Setup
 from gops.records import saves
 from gops.records.folder import ResultsFolder
 from gops.records.reader import Record
-from gops.tournament.reporter import Reporter
+from gops.tournament.runner import Reporter
 from tests.conftest import posix_only
 
 FILES = ("games.jsonl", "standings.json", "standings.csv", "report.html")

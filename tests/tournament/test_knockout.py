@@ -8,7 +8,7 @@ from gops.game.faults import Fault
 from gops.stats.bracket import MAX_EXTRA_DEALS, draw_order, work_out_bracket
 from gops.stats.scoreboard import Scoreboard
 from gops.stats.tally import TallyBuilder
-from gops.tournament.pairing import Knockout
+from gops.tournament.schedule import Knockout
 from tests.conftest import rows_by_name
 
 FILES = ("games.jsonl", "standings.json", "standings.csv", "report.html")

@@ -4,7 +4,7 @@ import pytest
 
 from gops import run_tournament
 from gops.config.entries import read_hand_ins
-from gops.tournament.notices import hand_in_notices
+from gops.tournament.admission import hand_in_notices
 from tests.submissions.exports import HIGH, LOW
 
 

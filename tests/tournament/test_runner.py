@@ -4,9 +4,8 @@ from gops.config.settings import Settings
 from gops.entrants.references import built_in
 from gops.hosting.pool import open_pool
 from gops.stats.scoreboard import Scoreboard
-from gops.tournament.pairing import Pairing, Round
 from gops.tournament.runner import Runner
-from gops.tournament.schedule import Schedule
+from gops.tournament.schedule import Pairing, Round, Schedule
 
 
 class WinnersMeet(Pairing):

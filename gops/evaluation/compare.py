@@ -16,10 +16,8 @@ from gops.stats.sequential import Estimate, Finding, estimate_mean, rounds
 from gops.stats.tally import WIN_UNITS, Tally
 from gops.tournament.admission import Loaded, load_all
 from gops.tournament.batch import Batch
-from gops.tournament.pairing import FixedPairing, Round, choose_tables
-from gops.tournament.reporter import Reporter
-from gops.tournament.runner import Reproduction, Runner
-from gops.tournament.schedule import GAMES_PER_MATCH
+from gops.tournament.runner import Reporter, Reproduction, Runner
+from gops.tournament.schedule import GAMES_PER_MATCH, FixedPairing, Round, choose_tables
 
 FILLER = "random"
 _MAX_TABLES = 20

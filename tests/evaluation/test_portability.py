@@ -1,7 +1,7 @@
 import pytest
 
-from gops.entrants.portability import portability_warnings
 from gops.entrants.references import resolve
+from gops.evaluation.portability import portability_warnings
 from tests.submissions.exports import LOW
 
 

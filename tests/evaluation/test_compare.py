@@ -13,14 +13,14 @@ from gops.cli import app
 from gops.config.words import players_in
 from gops.display.comparison import comparison_text
 from gops.errors import InputError
+from gops.evaluation.compare import CompareConfig, compare
 from gops.game.contest import Setup
 from gops.game.rules import Rules
 from gops.game.seeds import deal_seeds
 from gops.hosting.pool import open_pool
 from gops.stats.sequential import estimate_mean
 from gops.tournament.batch import Batch
-from gops.tournament.compare import CompareConfig, compare
-from gops.tournament.reporter import Reporter
+from gops.tournament.runner import Reporter
 from tests.benchmarks.stopping_rule import simulate, with_gap
 from tests.conftest import posix_only, wait_for
 

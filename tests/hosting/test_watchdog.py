@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from gops.hosting import stopwatch
+from gops.hosting import watchdog
 
 RUNNING, SLEEPING = psutil.STATUS_RUNNING, psutil.STATUS_SLEEPING
 
@@ -13,10 +13,10 @@ RUNNING, SLEEPING = psutil.STATUS_RUNNING, psutil.STATUS_SLEEPING
 def seconds_until_blamed(monkeypatch, statuses, cpu_share, step=0.05, system="linux", idle=0):
     """`statuses` has one for each of the bot's threads, and `idle` is a number of cores."""
     now = 0.0
-    monkeypatch.setattr(stopwatch, "time", SimpleNamespace(monotonic=lambda: now))
-    monkeypatch.setattr(stopwatch, "sys", SimpleNamespace(platform=system))
-    monkeypatch.setattr(stopwatch.psutil, "cpu_times", lambda: SimpleNamespace(idle=now * idle))
-    monkeypatch.setattr(stopwatch.psutil, "Process", lambda id: SimpleNamespace(status=lambda: id))
+    monkeypatch.setattr(watchdog, "time", SimpleNamespace(monotonic=lambda: now))
+    monkeypatch.setattr(watchdog, "sys", SimpleNamespace(platform=system))
+    monkeypatch.setattr(watchdog.psutil, "cpu_times", lambda: SimpleNamespace(idle=now * idle))
+    monkeypatch.setattr(watchdog.psutil, "Process", lambda id: SimpleNamespace(status=lambda: id))
     process = SimpleNamespace(
         cpu_times=lambda: (now * cpu_share, 0, 0, 0),
         memory_info=lambda: SimpleNamespace(rss=0),
@@ -24,8 +24,8 @@ def seconds_until_blamed(monkeypatch, statuses, cpu_share, step=0.05, system="li
         threads=lambda: [SimpleNamespace(id=status) for status in statuses],
         children=lambda recursive: [],
     )
-    watch = stopwatch.Stopwatch(process, tick=0.05)
-    while not stopwatch.is_over(1.0, watch.elapsed, watch.charged):
+    watch = watchdog.Stopwatch(process, tick=0.05)
+    while not watchdog.is_over(1.0, watch.elapsed, watch.charged):
         now += step
         watch.update(owes_answer=True)
     return now

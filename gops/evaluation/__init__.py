@@ -1,0 +1,1 @@
+"""Tells an author about a bot: `gops check` and `gops compare`."""
