@@ -1,4 +1,4 @@
-"""The chance of winning a two-player contest, for each pair of bids on this turn."""
+"""Chooses a bid at a table of two, from the payoffs of each pair of bids on this turn."""
 
 from bisect import bisect_right
 from functools import partial
@@ -6,8 +6,13 @@ from functools import partial
 from gops import View
 from gops.game.rules import CARDS_IN, Card, CardSet
 from gops.solver.patterns import distinct_bids
-from gops.solver.position import Payoffs, Position, solve_payoffs
+from gops.solver.position import Payoffs, Position, position_of, solve_payoffs
 from gops.solver.win_values import break_ties_by_margin
+
+
+def sample_bid(view: View, payoffs: Payoffs) -> int:
+    mix = solve_payoffs(position_of(view.state), payoffs).mix
+    return view.rng.choices(list(mix), list(mix.values()))[0]
 
 
 def payoffs(view: View) -> list[list[float]]:
@@ -29,7 +34,7 @@ def best_mix(view: View) -> dict[Card, float]:
 
 
 def _turn(view: View) -> tuple[Position, Payoffs]:
-    from gops.solver.match_model import estimated_turn  # NumPy must wait for the first bid
+    from gops.solver.win_model import estimated_turn  # NumPy must wait for the first bid
 
     position, payoffs_of = estimated_turn(view.state, 0, view.totals, view.target)
     return position, partial(break_ties_by_margin, payoffs_of)

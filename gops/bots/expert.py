@@ -1,5 +1,5 @@
 from gops import Bot, Rules, View
-from gops.bots._sampling import sample_bid
+from gops.bots._two_player import sample_bid
 from gops.bots.champion import Champion
 from gops.solver.margin_model import estimated_margins
 

@@ -2,7 +2,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from gops import Bot, Rules, View
-from gops.bots._sampling import sample_bid
+from gops.bots._two_player import sample_bid
 from gops.errors import InputError
 from gops.home import tables_folder
 from gops.solver.position import Goal, checked_goal

@@ -9,9 +9,8 @@ from typing import Literal, NamedTuple, TypeAlias
 from gops.errors import InputError
 from gops.game.rules import KING, Card, Game, Rules, Ties, card_set, full_suit
 from gops.game.state import State
-from gops.solver.leads import slot_of
 from gops.solver.margin_model import estimated_margins
-from gops.solver.patterns import ImpossiblePositionError, possible_pots
+from gops.solver.patterns import ImpossiblePositionError, possible_pots, slot_of
 from gops.solver.position import (
     Goal,
     Payoffs,
@@ -120,7 +119,7 @@ class Coach:
         """Advise one seat. In a match, the goal "win" means the match, and is always estimated."""
         if goal == "points" or target is None:
             return self.advise(position_of(state, seat), state.rules.cards, goal)
-        from gops.solver.match_model import estimated_turn  # only this case needs NumPy
+        from gops.solver.win_model import estimated_turn  # only this case needs NumPy
 
         return Advice(solve_for_win(*estimated_turn(state, seat, totals, target)), "estimate", goal)
 

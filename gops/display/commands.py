@@ -28,7 +28,7 @@ from gops.entrants.specs import (
 from gops.game.contest import Setup
 from gops.game.faults import OUT_OF_MEMORY, Kind
 from gops.game.rules import STANDARD
-from gops.stats.tally import FaultCount
+from gops.stats.scoreboard import FaultCount
 from gops.tournament.batch import Batch
 from gops.tournament.runner import Reproduction
 

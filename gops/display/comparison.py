@@ -8,7 +8,7 @@ from gops.display.text import counted, listed, shortened, wrapped
 from gops.evaluation.compare import FILLER, CompareConfig, Comparison
 from gops.game.faults import MAX_STRIKES
 from gops.records.format import encode_params
-from gops.stats.sequential import Estimate
+from gops.stats.intervals import Estimate
 from gops.stats.standings import FaultRow
 
 _MOST_NAMED = 4

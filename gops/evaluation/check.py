@@ -25,8 +25,8 @@ from gops.game.faults import STRIKE_KINDS, Kind
 from gops.game.rules import DEFAULT_TARGET, MAX_SEATS, MIN_SEATS, Rules
 from gops.hosting.building import built
 from gops.hosting.pool import Pool
+from gops.stats.scoreboard import FaultCount, TallyBuilder
 from gops.stats.standings import Notice
-from gops.stats.tally import FaultCount, TallyBuilder
 from gops.tournament.admission import load_all, unused_bot_text
 from gops.tournament.batch import Batch
 from gops.tournament.runner import find_warm_up, play_batch

@@ -11,9 +11,8 @@ from gops.entrants.specs import BotSpec, code_of
 from gops.errors import InputError
 from gops.game.contest import Setup, unique_names
 from gops.hosting.pool import Pool
-from gops.stats.scoreboard import Lineup, Scoreboard
-from gops.stats.sequential import Estimate, Finding, estimate_mean, rounds
-from gops.stats.tally import WIN_UNITS, Tally
+from gops.stats.intervals import Estimate, Finding, estimate_mean, rounds
+from gops.stats.scoreboard import WIN_UNITS, Lineup, Scoreboard, Tally
 from gops.tournament.admission import Loaded, load_all
 from gops.tournament.batch import Batch
 from gops.tournament.runner import Reporter, Reproduction, Runner

@@ -16,7 +16,7 @@ from gops.game.state import Seat, State, View
 from gops.hosting.limits import Limits, Timing
 from gops.hosting.table import Table
 from gops.stats.intervals import Rate, win_rate
-from gops.stats.tally import FaultCount
+from gops.stats.scoreboard import FaultCount
 from gops.tournament.batch import Batch, BatchResult
 
 Sample: TypeAlias = Sequence[tuple[Game, ...]]

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from gops.errors import GopsError
 from gops.game.rules import Rules
-from gops.solver import points_kernel, win_kernel, win_plan, win_records
+from gops.solver import points_kernel, win_kernel
 from gops.solver.patterns import Level, row_of
 from gops.solver.points_kernel import Ints
 from gops.solver.position import Goal
@@ -59,8 +59,8 @@ def _points_solver(file: PointsFile, lower: PointsFile | None, length: int) -> S
 
 
 def _win_solver(file: WinFile, lower: WinFile | None, length: int) -> Solver:
-    plan = win_plan.make_plan(file.level, length)
-    below = win_records.map_level(lower) if lower else win_records.terminal_level(file.level.rules)
+    plan = win_kernel.make_plan(file.level, length)
+    below = win_kernel.map_level(lower) if lower else win_kernel.terminal_level(file.level.rules)
     return lambda hands: win_kernel.solve_patterns(hands, plan, below)
 
 

@@ -14,8 +14,14 @@ from typing import ClassVar
 
 from gops.errors import GopsError
 from gops.game.rules import KING, CardSet, Rules
-from gops.solver.leads import SLOTS_PER_POINT, slot_of
-from gops.solver.patterns import SET_NUMBER, ImpossiblePositionError, Level, locate
+from gops.solver.patterns import (
+    SET_NUMBER,
+    SLOTS_PER_POINT,
+    ImpossiblePositionError,
+    Level,
+    locate,
+    slot_of,
+)
 from gops.solver.position import Goal, Position, points_payoffs
 from gops.solver.win_values import win_payoffs
 
@@ -147,7 +153,7 @@ _PADDING = bytes(64)  # the kernel reads whole vectors, which overrun the last r
 
 
 class WinFile(LevelFile):
-    """One level's edges. `leads` explains lines and slots.
+    """One level's edges. `patterns` explains lines and slots.
 
     A level's data has three parts: a *record* for each pattern, some padding, and an index that
     gives the start of each record.

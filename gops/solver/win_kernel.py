@@ -11,8 +11,12 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from gops.game.rules import KING, Rules, full_suit
+from gops.solver import points_kernel
 from gops.solver.matrix_game import ConvergenceError
+from gops.solver.patterns import SLOTS_PER_POINT, Level, last_slot, possible_slots
 from gops.solver.points_kernel import CELLS, Ints, aligned_zeros, list_cells, solve_lane_float64
 from gops.solver.simd import (
     LANES,
@@ -20,15 +24,138 @@ from gops.solver.simd import (
     broadcast,
     compiled,
     copy_permuted,
+    leading_zeros,
     load,
     mask_bits,
+    reverse_lanes,
     store,
     trailing_zeros,
     where,
 )
 from gops.solver.simd_simplex import MAX_GAP, SCRATCH_SIZE, Floats, solve_lanes
-from gops.solver.win_plan import MAX_LINE_VECTORS, Plan
-from gops.solver.win_records import Shorts, StoredLevel, read_line, write_record
+from gops.solver.table import SURE_WIN, WinFile
+
+MAX_LINE_VECTORS = -(-(KING * (KING + 1) + 1) // LANES)
+
+
+class Plan(NamedTuple):
+    """What all patterns of one length have in common. Games are ordered as for points."""
+
+    points: points_kernel.Plan
+    slots_per_point: int
+    first_patterns_below: Ints
+    """The index of the first pattern of each length in the level below."""
+    set_last_slots: Ints
+    """For each prize set of the level below, the last slot of its line with no pot."""
+    game_starts: Ints
+    """Where each game's line starts, among the lines of all games."""
+    game_slots: NDArray[np.uint32]
+    """For each game, a bit mask of its reachable slots. One item covers LANES slots."""
+    value_slots: NDArray[np.uint32]
+    """The same for each entry of a Row."""
+
+
+def make_plan(level: Level, length: int) -> Plan:
+    rules, points = level.rules, points_kernel.make_plan(level, length)
+    below, suit = Level(rules, level.size - 1), full_suit(rules.cards)
+    masks = b"".join(
+        possible_slots(suit ^ prizes, rules.cards - length, rules.ties)[pot].to_bytes(
+            MAX_LINE_VECTORS * LANES // 8, "little"
+        )
+        for prizes, pot in level.row(length).entries()
+    )
+    value_slots = np.frombuffer(masks, "<u4").reshape(-1, MAX_LINE_VECTORS).copy()
+    game_slots = np.zeros((points.game_count, MAX_LINE_VECTORS), np.uint32)
+    np.bitwise_or.at(game_slots, points.games_by_entry, value_slots[:, None])
+    sets = below.row(below.size).prize_sets
+    last_slots = np.array([last_slot(rules, prizes, 0) for prizes in sets], np.int64)
+    step, games = SLOTS_PER_POINT[rules.ties], slice(points.game_count)
+    widths = last_slots[points.game_sets[games].astype(int)] - step * points.game_stakes[games] + 1
+    starts = np.cumsum([0, *widths.tolist()], dtype=np.int64)
+    firsts = np.array(below.first_patterns, np.int64)
+    return Plan(points, step, firsts, last_slots, starts, game_slots, value_slots)
+
+
+Shorts = NDArray[np.int16]
+
+_ROUNDER = 1.5 * 2**23  # adding and subtracting this rounds a float32 to an integer
+
+
+class StoredLevel(NamedTuple):
+    """A level's records, as `WinFile` describes them, and the start of each."""
+
+    records: Shorts
+    starts: Ints
+
+
+def map_level(file: WinFile) -> StoredLevel:
+    """Memory-map a level. This does not verify checksums."""
+    data = np.asarray(np.memmap(file.path, np.uint8, "r", file.data_offset, (file.data_bytes,)))
+    return StoredLevel(data.view(np.int16), data[file.index_start :].copy().view(np.int64) // 2)
+
+
+def terminal_level(rules: Rules) -> StoredLevel:
+    """Make the level with no cards in hand. Its lines store a value only for a draw."""
+    lasts = [last_slot(rules, *entry) for entry in Level(rules, 0).row(0).entries()]
+    headers = [(last + 1) // 2 | (last + 1) % 2 << 8 for last in lasts]
+    records = np.pad(np.array(headers, np.int16), (0, len(headers) + LANES))
+    records.flags.writeable = False  # like a mapped level, so that Numba compiles only once
+    return StoredLevel(records, np.zeros(1, np.int64))
+
+
+@compiled
+def read_line(
+    records: Shorts, header_at: int, values_at: int, sign: int, last: int, lines: Floats, start: int
+) -> int:
+    """Decompress one line into `lines`, and return the number of stored values that it used."""
+    first, count = records[np.uintp(header_at)] & 255, records[np.uintp(header_at)] >> 8 & 255
+    if sign > 0:
+        for done in range(0, count, LANES):
+            store(lines, start + first + done, load(records, values_at + done) * (1 / SURE_WIN))
+    else:
+        first = last + 1 - first - count
+        for done in range(0, count, LANES):
+            values = reverse_lanes(load(records, values_at + done) * (-1 / SURE_WIN))
+            store(lines, start + first + count - done - LANES, values)
+    for slot in range(first, 0, -LANES):
+        store(lines, start + slot - LANES, -1.0)
+    for slot in range(first + count, last + 1, LANES):
+        store(lines, start + slot, 1.0)
+    return int(count)
+
+
+@compiled
+def write_record(games: Floats, plan: Plan, line: Floats, record: Shorts) -> int:
+    """Average the games' lines over the prizes, compress them, and return the record's length."""
+    games_by_entry, game_starts = plan.points.games_by_entry, plan.game_starts
+    value_slots = plan.value_slots
+    length, prizes = games_by_entry.shape
+    for place in range(len(games_by_entry)):
+        game = games_by_entry[place, 0]
+        width = game_starts[game + 1] - game_starts[game]
+        first, end = width, 0
+        for slot in range(0, width, LANES):
+            total = broadcast(0.0)
+            for prize in range(prizes):
+                total = total + load(games, game_starts[games_by_entry[place, prize]] + slot)
+            values = total * (SURE_WIN / prizes) + _ROUNDER - _ROUNDER
+            values = where(values > -SURE_WIN, values, -SURE_WIN)
+            values = where(values < SURE_WIN, values, SURE_WIN)
+            store(line, slot, values)
+            reached = value_slots[place, slot // LANES]
+            not_lost = mask_bits(values > -SURE_WIN) & reached
+            not_won = mask_bits(values < SURE_WIN) & reached
+            if not_lost:
+                first = min(first, slot + trailing_zeros(not_lost))
+            if not_won:
+                end = slot + 64 - leading_zeros(not_won)
+        count = max(end - first, 0)
+        record[place] = first | count << 8
+        for done in range(0, count, LANES):
+            store(record, length + done, load(line, first + done))
+        length += count
+    return int(length)
+
 
 _LINE_STRIDE = (MAX_LINE_VECTORS + 2) * LANES + 16  # whole vectors overrun a line at both ends
 _QUEUE_STRIDE = LANES + PERMUTE_WIDTH  # the last copy can overrun a full batch

@@ -11,8 +11,7 @@ from gops.game.faults import STRIKE_KINDS, Kind
 from gops.stats.bracket import Bracket
 from gops.stats.intervals import Rate, clearly_above, win_rate
 from gops.stats.ratings import PairResults, elo_ratings
-from gops.stats.scoreboard import FaultSummary, Lineup, Scoreboard, TableTotals
-from gops.stats.tally import WIN_UNITS
+from gops.stats.scoreboard import WIN_UNITS, FaultSummary, Lineup, Scoreboard, TableTotals
 
 
 class _Keyed:

@@ -10,8 +10,7 @@ from gops.hosting.limits import Timing
 from gops.hosting.pool import Job
 from gops.hosting.table import Table
 from gops.records.format import contest_line
-from gops.stats.scoreboard import Lineup
-from gops.stats.tally import Tally, TallyBuilder
+from gops.stats.scoreboard import Lineup, Tally, TallyBuilder
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from gops.records.folder import ResultsFolder
 from gops.records.format import FORMAT_VERSIONS, write_atomically
 from gops.records.reader import DamagedContestError, Record, damaged_header
 from gops.records.selection import ContestFilter, Selection
-from gops.stats.tally import TallyBuilder
+from gops.stats.scoreboard import TallyBuilder
 from gops.tournament.batch import Batch, BatchResult
 from gops.tournament.header import RUN_SETTINGS, TABLE_SETTINGS, differences, read_header
 from gops.tournament.schedule import Schedule

@@ -13,8 +13,7 @@ from typing import NamedTuple
 
 from gops.game.faults import Kind
 from gops.hosting.pool import Pool
-from gops.stats.scoreboard import FaultSummary, Lineup, Scoreboard
-from gops.stats.tally import FaultCount, Tally
+from gops.stats.scoreboard import FaultCount, FaultSummary, Lineup, Scoreboard, Tally
 from gops.tournament.batch import Batch, BatchResult
 from gops.tournament.schedule import FixedPairing, Pairing, Round
 

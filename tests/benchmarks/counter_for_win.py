@@ -17,12 +17,11 @@ import numpy as np
 
 from gops.game.rules import CARDS_IN, KING, Rules, full_suit
 from gops.solver import win_model
-from gops.solver.leads import slot_of
-from gops.solver.patterns import SET_NUMBER, distinct_bids, locate
+from gops.solver.patterns import SET_NUMBER, distinct_bids, locate, slot_of
 from gops.solver.position import Position, solve_payoffs
 from gops.solver.simd import LANES
 from gops.solver.win_values import break_ties_by_margin, win_payoffs
-from gops.training.win_model.dataset import Blocks, solve_blocks
+from gops.training.win_model import Blocks, solve_blocks
 from tests.solver.best_response_for_win import champion_beliefs, reply_to_levels
 
 EXACT_LEVEL = 4

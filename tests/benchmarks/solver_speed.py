@@ -13,7 +13,7 @@ import numba
 import numpy as np
 
 from gops.game.rules import Rules
-from gops.solver import points_kernel, win_plan
+from gops.solver import points_kernel, win_kernel
 from gops.solver.build import Build, game_count
 from gops.solver.patterns import Level
 from gops.solver.points_kernel import simplex
@@ -71,7 +71,7 @@ def game_counts(rules):
     points = win = 0
     for level in (Level(rules, size) for size in rules.suit):
         for length in level.lengths:
-            slots = win_plan.make_plan(level, length).game_slots
+            slots = win_kernel.make_plan(level, length).game_slots
             points += level.pattern_count(length) * game_count(level, length)
             win += level.pattern_count(length) * int(np.unpackbits(slots.view(np.uint8)).sum())
     return {"points": points, "win": win}

@@ -6,7 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from gops.stats.sequential import _is_too_low, estimate_mean, rounds
+from gops.stats.intervals import _is_too_low, estimate_mean, rounds
 
 
 def simulate(rng, chances, within=0.05, most=100_000):

@@ -3,8 +3,8 @@ import pytest
 
 from gops import play_match
 from gops.bots._champion import network
-from gops.bots._champion.features import turn_inputs, value_inputs
 from gops.bots._champion.multiplayer import MultiplayerTurn
+from gops.bots._champion.positions import turn_inputs, value_inputs
 from gops.errors import GopsError
 
 

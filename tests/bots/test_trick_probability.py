@@ -4,7 +4,7 @@ from math import prod
 import numpy as np
 import pytest
 
-from gops.bots._champion.trick_probability import TrickProbabilities
+from gops.bots._champion.turn_game import TrickProbabilities
 from gops.game.rules import turn_winner
 
 

@@ -18,7 +18,7 @@ from gops.game.contest import Setup
 from gops.game.rules import Rules
 from gops.game.seeds import deal_seeds
 from gops.hosting.pool import open_pool
-from gops.stats.sequential import estimate_mean
+from gops.stats.intervals import estimate_mean
 from gops.tournament.batch import Batch
 from gops.tournament.runner import Reporter
 from tests.benchmarks.stopping_rule import simulate, with_gap

@@ -12,10 +12,9 @@ import numba
 import numpy as np
 
 from gops.game.rules import CARDS_IN
-from gops.solver import margin_model, win_model, win_plan, win_records
-from gops.solver.leads import SLOTS_PER_POINT, last_slot
+from gops.solver import margin_model, win_kernel, win_model
 from gops.solver.matrix_game import solve_in_integers
-from gops.solver.patterns import Level
+from gops.solver.patterns import SLOTS_PER_POINT, Level, last_slot
 from gops.solver.points_kernel import list_cells, simplex
 from gops.solver.simd import compiled
 from gops.solver.table import SURE_WIN
@@ -72,7 +71,7 @@ def champion_beliefs(layout):
 def perfect_beliefs(table):
     def beliefs_at(layout):
         level, beliefs = layout.level, np.empty(layout.starts[-1])
-        records, starts = win_records.map_level(table.files[level.size - 1])
+        records, starts = win_kernel.map_level(table.files[level.size - 1])
         for length in level.lengths:
             for number, row in enumerate(layout.block(beliefs, length)):
                 start = starts[level.first_patterns[length] + number]
@@ -203,7 +202,7 @@ def reply_to_level(layout, below, beliefs, outcomes_below):
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for length in level.lengths:
-            task = partial(solve, length, win_plan.make_plan(level, length))
+            task = partial(solve, length, win_kernel.make_plan(level, length))
             list(pool.map(task, level.hands(length), layout.block(outcomes, length)))
     return outcomes
 

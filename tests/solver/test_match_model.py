@@ -1,6 +1,6 @@
 from gops import State, make_view
-from gops.solver.match_model import estimated_turn
 from gops.solver.position import solve_payoffs
+from gops.solver.win_model import estimated_turn
 
 
 def test_the_last_game_of_a_match_is_played_to_win_the_match():

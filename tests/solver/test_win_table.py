@@ -10,7 +10,7 @@ from gops.coach.advice import Coach
 from gops.errors import InputError
 from gops.game.rules import card_set, full_suit
 from gops.solver.build import Build
-from gops.solver.leads import slot_of
+from gops.solver.patterns import slot_of
 from gops.solver.position import Position, solve_payoffs
 from gops.solver.table import Table, TableError, find_table
 from gops.solver.win_values import exact_edges

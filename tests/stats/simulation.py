@@ -8,9 +8,8 @@ import numpy as np
 
 from gops.config.settings import Settings
 from gops.entrants.specs import BotSpec
-from gops.stats.scoreboard import Scoreboard
+from gops.stats.scoreboard import Scoreboard, TallyBuilder
 from gops.stats.standings import compute_standings
-from gops.stats.tally import TallyBuilder
 from gops.tournament.schedule import Schedule
 
 ELO = 400 / math.log(10)

@@ -6,8 +6,7 @@ from gops import read_record, run_tournament
 from gops.errors import InputError
 from gops.game.faults import Fault
 from gops.stats.bracket import MAX_EXTRA_DEALS, draw_order, work_out_bracket
-from gops.stats.scoreboard import Scoreboard
-from gops.stats.tally import TallyBuilder
+from gops.stats.scoreboard import Scoreboard, TallyBuilder
 from gops.tournament.schedule import Knockout
 from tests.conftest import rows_by_name
 

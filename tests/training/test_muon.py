@@ -2,7 +2,7 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-from gops.training.champion.muon import Muon  # noqa: E402
+from gops.training.champion import Muon  # noqa: E402
 
 
 @pytest.mark.parametrize("shape", [(40, 20), (20, 40)])

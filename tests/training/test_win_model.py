@@ -8,30 +8,29 @@ import torch
 from gops.solver import win_model
 from gops.solver.position import Position
 from gops.solver.win_values import exact_edges, win_payoffs
-from gops.training.win_model import networks
-from gops.training.win_model.dataset import encode_stakes, sample_blocks
-from gops.training.win_model.trainer import train_levels
+from gops.training import win_model as training
+from gops.training.win_model import encode_stakes, sample_blocks, train_levels
 
 
 def test_the_module_computes_what_the_bot_does():
     shipped = win_model.read_networks(5)
     features, _ = encode_stakes(sample_blocks(np.random.default_rng(0), 5, 1).stakes)
-    outputs = networks.Encoder(shipped.stakes)(torch.from_numpy(features)).detach().numpy()
+    outputs = training.Encoder(shipped.stakes)(torch.from_numpy(features)).detach().numpy()
     assert outputs == pytest.approx(win_model.run(shipped.stakes, features), abs=0.005)
 
 
 def test_loading_and_saving_changes_no_weight(tmp_path):
-    levels = [networks.TwoTowerModel(win_model.read_networks(size)) for size in range(1, 13)]
-    networks.save([level.quantised() for level in levels], tmp_path / "copy")
+    levels = [training.TwoTowerModel(win_model.read_networks(size)) for size in range(1, 13)]
+    training.save([level.quantised() for level in levels], tmp_path / "copy")
     with np.load(tmp_path / "copy") as copy, np.load(win_model.DATA) as shipped:
         assert list(copy) == list(shipped)
         assert all(np.array_equal(copy[name], shipped[name]) for name in shipped)
 
 
 def test_a_small_model_can_be_rebuilt(tmp_path, monkeypatch):
-    monkeypatch.setattr(networks, "_HAND_WIDTHS", (win_model.HAND_FEATURES, 12, 12, 8))
-    monkeypatch.setattr(networks, "_STAKE_WIDTHS", (win_model.STAKE_FEATURES, 24, 24, 8))
-    networks.save([level for level, _ in train_levels([200, 200])], tmp_path / "model.npz")
+    monkeypatch.setattr(training, "_HAND_WIDTHS", (win_model.HAND_FEATURES, 12, 12, 8))
+    monkeypatch.setattr(training, "_STAKE_WIDTHS", (win_model.STAKE_FEATURES, 24, 24, 8))
+    training.save([level for level, _ in train_levels([200, 200])], tmp_path / "model.npz")
     monkeypatch.setattr(win_model, "DATA", tmp_path / "model.npz")
     monkeypatch.setattr(win_model, "read_networks", win_model.read_networks.__wrapped__)
     errors = []

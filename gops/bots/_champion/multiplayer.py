@@ -8,17 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gops.bots._champion import network, vector_rules
-from gops.bots._champion.features import (
+from gops.bots._champion import network
+from gops.bots._champion.opponent_model import Habits
+from gops.bots._champion.positions import (
     Array,
     Positions,
+    final_points,
     for_points_if_decided,
     is_decided,
+    play,
     value_inputs,
 )
-from gops.bots._champion.opponent_model import Habits
-from gops.bots._champion.trick_probability import TrickProbabilities
-from gops.bots._champion.turn_game import SEARCH_STEPS, TurnGame
+from gops.bots._champion.turn_game import SEARCH_STEPS, TrickProbabilities, TurnGame
 from gops.game.rules import KING, Card, card_set
 from gops.game.state import View
 
@@ -112,7 +113,7 @@ class MultiplayerTurn:
             rotated = hands[first:] + hands[:first], np.roll(mixes, -first, 0)
             for bids in _sample_bids(*rotated, count, Random(0)):
                 samples.append(bids[-first:] + bids[:-first])
-        values = self._values_after(vector_rules.play(*self._repeat_for(samples)), len(hands))
+        values = self._values_after(play(*self._repeat_for(samples)), len(hands))
         return fsum(values[:, 0].tolist()) / fsum(values.ravel().tolist())
 
     def action_values(self, mixes: Array, rng: Random) -> Array:
@@ -140,7 +141,7 @@ class MultiplayerTurn:
         """Return the chance that each of the first seats wins, once this turn has been played."""
         hand_size = len(self._state.hands[0])
         if hand_size <= 2:
-            points = vector_rules.final_points(after) if hand_size == 2 else after.points
+            points = final_points(after) if hand_size == 2 else after.points
             return network.softmax(points / np.maximum(after.match_noise[:, None], 0.01))[:, :seats]
         inputs = value_inputs(after.from_seats(seats))
         logits = network.run("value", inputs.reshape(-1, hand_size, inputs.shape[1]))
@@ -200,10 +201,10 @@ def _search(
 
 def _won_and_lost(before: Positions, bids: Array) -> Positions:
     """Play each set of bids twice: first as if I take the stake, and then as if I do not."""
-    after, won = vector_rules.play(before, bids), before.points.copy()
+    after, won = play(before, bids), before.points.copy()
     won[:, 0] += before.stake
     opponents = before._replace(hands=before.hands[:, 1:], points=before.points[:, 1:])
-    without_me, took = vector_rules.play(opponents, bids[:, 1:]), after.points[:, 0] == won[:, 0]
+    without_me, took = play(opponents, bids[:, 1:]), after.points[:, 0] == won[:, 0]
     lost = before.points.copy()
     lost[:, 1:] = np.where(took[:, None], without_me.points, after.points[:, 1:])
     taken = after._replace(points=won, stake=after.stake * 0)

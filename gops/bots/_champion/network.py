@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gops.bots._champion.features import Array
+from gops.bots._champion.positions import Array
 from gops.errors import GopsError
 
 FORMAT_VERSION = 1

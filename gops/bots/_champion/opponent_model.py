@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gops.bots._champion.features import Array
+from gops.bots._champion.positions import Array
 from gops.game.rules import KING, Card, Turn
 from gops.game.state import State
 

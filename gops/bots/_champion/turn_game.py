@@ -5,11 +5,13 @@ similar range in every position. Arrays are indexed by seat, card and game.
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from gops.bots._champion.features import (
+from gops.bots._champion.network import softmax
+from gops.bots._champion.positions import (
     CARD_MASKS,
     MAX_OPPONENTS,
     Array,
@@ -18,8 +20,6 @@ from gops.bots._champion.features import (
     opponent_order,
     turn_inputs,
 )
-from gops.bots._champion.network import softmax
-from gops.bots._champion.trick_probability import TrickProbabilities, sum_below
 from gops.game.rules import KING
 
 TURN_OUTPUTS = 3 * KING + 3 * MAX_OPPONENTS
@@ -28,6 +28,9 @@ SEARCH_STEPS = {3: 8, 4: 7, 5: 6, 6: 5, 7: 5}  # by seats; a bid should take und
 _FIRST_STEP_SIZE = 0.12
 _MOMENTUM = 0.5
 _SMALL_REGRET = 0.01  # as a share of the payoff for taking the stake
+# By the size of the group. Four equal bids also count as two pairs, in three ways, and so on. These
+# weights remove that double counting, by inclusion and exclusion.
+_TIE_WEIGHTS = (0, 0, 1, 1, -2, -9, 6, 0)
 
 Rows = TypeVar("Rows")  # a NumPy array in play, and a PyTorch tensor in training
 
@@ -54,6 +57,89 @@ def split_outputs(outputs: Any) -> TurnOutputs[Any]:
     logits, spend, take = (outputs[:, at : at + KING] for at in (0, KING, 2 * KING))
     by_opponent = (outputs[:, 3 * KING + kind :: 3] / 4 for kind in range(3))
     return TurnOutputs(logits * 2, spend / 4, take / 2 + 0.25, *by_opponent)
+
+
+class TrickProbabilities:
+    """The exact chance that a card takes the stake, given each seat's mix.
+
+    A card takes the stake if each opponent either bids lower, or bids higher and is cancelled by a
+    tie. So the opponents split into groups: a group of one bids lower, and a larger group all bid
+    the same higher card. The chance is a sum over all the ways to split them.
+
+    Some arrays have a subset of the seats, as a bit mask, in place of a seat as their first index.
+    """
+
+    def __init__(self, mixes: Array, discard: Array) -> None:
+        """`discard` has the tie rule of each game. Under that rule, a tie cancels no bid."""
+        self._mixes, seats = mixes, len(mixes)
+        self._singles = 1 << np.arange(seats)
+        self._tie_weights = _tie_weights(seats, mixes.dtype) * ~discard
+
+        self._all_bid = all_bid = np.ones((1 << seats, *mixes.shape[1:]), mixes.dtype)
+        for seat, mix in enumerate(mixes):
+            np.multiply(all_bid[: 1 << seat], mix, out=all_bid[1 << seat : 2 << seat])
+        groups = sum_above(all_bid) * self._tie_weights
+        groups[self._singles] = sum_below(mixes)
+
+        self._beats = beats = np.ones_like(all_bid)
+        for subsets, first_groups, rests in _splits(seats):
+            beats[subsets] = (groups.take(first_groups, 0) * beats.take(rests, 0)).sum(0)
+
+    def against_all(self) -> Array:
+        """For each seat and card, return the chance that the card takes the stake."""
+        return self._beats[::-1].take(self._singles, 0)
+
+    def against_all_but_one(self) -> Array:
+        """Return the same with one opponent absent. The first index is that opponent."""
+        return self._beats[::-1].take(self._singles[:, None] | self._singles, 0)
+
+    def gradient(self, weights: Array) -> Array:
+        """Differentiate the sum of `weights * against_all()` with respect to the mixes."""
+        by_rest = np.zeros_like(self._beats)
+        for seat, weight in enumerate(weights):
+            halves = (-1, 2, 1 << seat, *weight.shape)  # subsets without the seat, and with it
+            by_rest.reshape(halves)[:, 1] += self._beats.reshape(halves)[:, 0] * weight
+        by_group = by_rest[::-1]
+        by_all_bid = sum_below(by_group) * self._tie_weights
+        by_mix = sum_above(by_group[self._singles])
+        for seat in reversed(range(len(weights))):
+            with_seat = by_all_bid[1 << seat : 2 << seat]
+            by_mix[seat] += (with_seat * self._all_bid[: 1 << seat]).sum(0)
+            by_all_bid[: 1 << seat] += with_seat * self._mixes[seat]
+        return by_mix
+
+
+def sum_below(values: Array) -> Array:
+    """For each card, add up the values of the lower cards."""
+    sums = np.zeros(values.shape, values.dtype)
+    if values.shape[2] == 1:
+        values[:, :-1].cumsum(1, out=sums[:, 1:])
+    else:  # with many games, as in training, this loop is several times faster than `cumsum`
+        for card in range(1, values.shape[1]):
+            np.add(sums[:, card - 1], values[:, card - 1], out=sums[:, card])
+    return sums
+
+
+def sum_above(values: Array) -> Array:
+    return sum_below(values[:, ::-1])[:, ::-1]
+
+
+@cache
+def _tie_weights(seats: int, dtype: np.dtype) -> Array:
+    weights = [_TIE_WEIGHTS[subset.bit_count()] for subset in range(1 << seats)]
+    return np.array(weights, dtype)[:, None, None]
+
+
+@cache
+def _splits(seats: int) -> list[tuple[Array, Array, Array]]:
+    """List the subsets by size, with each choice of the group that has a subset's first seat."""
+    splits = []
+    for size in range(1, seats):
+        subsets = [each for each in range(1 << seats) if each.bit_count() == size]
+        groups = [[g for g in range(s + 1) if g & s == g and g & s & -s] for s in subsets]
+        first_groups = np.array(groups).T.copy()
+        splits.append((np.array(subsets), first_groups, first_groups ^ subsets))
+    return splits
 
 
 class TurnGame:

@@ -1,6 +1,7 @@
-"""Encodes positions with three or more seats as network inputs, many positions at a time.
+"""Positions with three or more seats, many at a time: their rules, and their network inputs.
 
 Every step is an exact sum or one correctly rounded operation, so all processors agree.
+A card is given by its index, so the ace is 0. A test checks the rules against `State`.
 """
 
 from typing import Any, NamedTuple, TypeAlias
@@ -155,3 +156,34 @@ def turn_inputs(positions: Positions) -> Array:
     matching = _HIGHEST_FIRST[positions.hands[:, 0], higher_prizes]
     nearness = np.maximum(1.5 - np.abs(_RANKS - matching[:, None]) * 0.5, 0)
     return np.concatenate([value_inputs(positions), nearness], axis=1)
+
+
+def turn_up(games: Positions, prizes: Array) -> Positions:
+    stake = games.stake + (prizes + 1).astype(np.float32)
+    return games._replace(prizes=games.prizes ^ (1 << prizes), stake=stake)
+
+
+def winning_bit(games: Positions, bids: Array) -> Array:
+    """Return the bit of the card that takes the stake, or 0 if none does."""
+    made = repeated = np.zeros_like(games.prizes)
+    for bit in (1 << bids).T:
+        made, repeated = made | bit, repeated | (made & bit)
+    contenders = np.where(games.discard, made, made & ~repeated)
+    highest = 1 << np.frexp(contenders)[1] >> 1
+    winning: Array = highest & ~repeated
+    return winning
+
+
+def play(games: Positions, bids: Array) -> Positions:
+    bits, winning = 1 << bids, winning_bit(games, bids)
+    return games._replace(
+        hands=games.hands ^ bits,
+        points=games.points + (bits == winning[:, None]) * games.stake[:, None],
+        stake=games.stake * ((winning == 0) & ~games.discard),
+    )
+
+
+def final_points(games: Positions) -> Array:
+    """Play the last turn, in which each seat has one card, and return the points."""
+    last = turn_up(games, np.frexp(games.prizes)[1] - 1)
+    return play(last, np.frexp(games.hands)[1] - 1).points

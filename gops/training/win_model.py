@@ -1,11 +1,21 @@
-"""Draws random positions of one level, and labels each with its edge."""
+"""Trains the networks that estimate the chance of winning for two players.
+
+This needs no solved table. The levels of `gops.solver.win_model` are trained in order, from one
+card in hand upward. For each level, random positions are labelled by solving their matrix games
+over the networks of the level below. Then that level's networks are fitted to the labels.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import pairwise
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
+from pytorch_optimizer import SOAP
+from torch import Tensor, nn
 
 from gops.game.rules import CARDS_IN, KING, CardSet
 from gops.solver import win_model
@@ -14,7 +24,8 @@ from gops.solver.patterns import canonical_hands
 from gops.solver.points_kernel import CELLS, aligned_zeros, solve_lane_float64
 from gops.solver.simd import LANES, compiled, load, store, where
 from gops.solver.simd_simplex import SCRATCH_SIZE, Floats, solve_lanes
-from gops.solver.win_model import Array, Networks
+from gops.solver.win_model import UNIT, Array, Networks
+from gops.training.command import make_parser, positive_int, reporting
 
 _HANDS_PER_BLOCK = 48
 _STAKES_PER_BLOCK = 128
@@ -166,3 +177,145 @@ def _solve_games(
         for lane in range(LANES):
             if math.isnan(values[first + lane]):
                 values[first + lane] = solve_lane_float64(payoffs, rows, columns, lane)
+
+
+_HAND_WIDTHS = (win_model.HAND_FEATURES, 128, 128, 96)
+_STAKE_WIDTHS = (win_model.STAKE_FEATURES, 192, 192, 96)
+_MAX_INT16 = 2**15 - 1
+
+
+class Encoder(nn.Module):
+    """Computes what `win_model.run` does, without its rounding."""
+
+    def __init__(self, matrices: Sequence[Array]) -> None:
+        super().__init__()
+        self.weights = nn.ParameterList(
+            nn.Parameter(torch.tensor(matrix, dtype=torch.float32)) for matrix in matrices
+        )
+
+    def forward(self, features: Tensor) -> Tensor:
+        *hidden, output = self.weights
+        for weight in hidden:
+            # This equals `win_model.activate`. The last unit is always 1, and acts as the bias.
+            features = nn.functional.hardswish(3 * (features @ weight)) / 3
+            features[..., -1] = 1
+        return torch.matmul(features, output)
+
+    def quantised(self) -> list[Array]:
+        """Return the weights, rounded to the multiples of UNIT that 16 bits can store."""
+        units = [np.rint(weight.detach().double().numpy() / UNIT) for weight in self.weights]
+        return [np.clip(matrix, -_MAX_INT16, _MAX_INT16) * UNIT for matrix in units]
+
+
+class TwoTowerModel(nn.Module):
+    """One level's networks: the score is the dot product of their two embeddings."""
+
+    def __init__(self, networks: Networks) -> None:
+        super().__init__()
+        self.hands = Encoder(networks.hands)
+        self.stakes = Encoder(networks.stakes)
+
+    def forward(self, hand_features: Tensor, stake_features: Tensor) -> Tensor:
+        """In each block, score every pair of hands with every one of the stakes."""
+        return torch.matmul(self.hands(hand_features), self.stakes(stake_features).mT)
+
+    def quantised(self) -> Networks:
+        return Networks(self.hands.quantised(), self.stakes.quantised())
+
+
+def random_networks(rng: np.random.Generator) -> Networks:
+    def random_layers(widths: Sequence[int]) -> list[Array]:
+        matrices = [rng.normal(0, 2 * shape[0] ** -0.5, shape) for shape in pairwise(widths)]
+        matrices[-1] *= 0.15
+        return matrices
+
+    return Networks(random_layers(_HAND_WIDTHS), random_layers(_STAKE_WIDTHS))
+
+
+def save(levels: Sequence[Networks], path: Path) -> None:
+    """Write the file that `win_model.read_networks` reads. The first level has one card in hand."""
+    arrays: dict[str, Any] = {"version": win_model.FORMAT_VERSION}
+    for size, networks in enumerate(levels, 1):
+        for part, layers in networks._asdict().items():
+            for number, layer in enumerate(layers):
+                arrays[win_model.layer_name(size, part, number)] = (layer / UNIT).astype("<i2")
+    with path.open("wb") as file:  # given a path, NumPy would add ".npz" to it
+        np.savez_compressed(file, **arrays)
+
+
+STEPS_BY_LEVEL = (2000, 3000, 6000, 8000, 8000, 8000, 6000, 5000, 3000, 2500, 1500, 1000)
+"""The middle levels get the most steps, because their values have the most detail."""
+_BLOCKS_PER_STEP = 2
+_STEPS_PER_BLOCK = 6  # this sets the size of a level's dataset
+_LEARNING_RATE = 8e-3
+_WARMUP_STEPS = 50
+
+
+def train_levels(steps_by_level: Sequence[int]) -> Iterator[tuple[Networks, float]]:
+    """Yield the result of `train_level` for each level. Each starts from the one below it."""
+    rng = np.random.default_rng(0)
+    initial = random_networks(rng)
+    below = None
+    for size, steps in enumerate(steps_by_level, 1):
+        blocks = sample_blocks(rng, size, max(1, steps // _STEPS_PER_BLOCK))
+        edges = solve_blocks(blocks, size, below)
+        below, error = train_level(rng, blocks, edges, below or initial, steps)
+        yield below, error
+
+
+def train_level(
+    rng: np.random.Generator, blocks: Blocks, edges: Array, initial: Networks, steps: int
+) -> tuple[Networks, float]:
+    """Return the trained networks, and their RMS error in the edge over the last 100 steps."""
+    model = TwoTowerModel(initial)
+    # SOAP (Vyas and others, 2024) needs far fewer steps than Adam.
+    optimizer = SOAP(
+        model.parameters(),
+        betas=(0.95, 0.99),
+        weight_decay=0.01,
+        precondition_frequency=20,
+        eps=1e-4,
+    )
+    stake_features, stake_rows = encode_stakes(blocks.stakes)
+    squared_errors = []
+    for step in range(steps):
+        batch = rng.integers(len(edges), size=_BLOCKS_PER_STEP)
+        hand_features = win_model.hand_features(blocks.mine[batch], blocks.yours[batch])
+        scores = model(
+            torch.from_numpy(hand_features).float(),
+            torch.from_numpy(stake_features[stake_rows[batch]]),
+        )
+        errors = win_model.s_curve(scores.detach().clamp(-1, 1)) - torch.from_numpy(edges[batch])
+        # As in logistic regression, the error itself is the gradient at the score. The gradient
+        # of a squared error would vanish where the S-curve is flat.
+        scores.backward(errors)
+        for group in optimizer.param_groups:
+            group["lr"] = _LEARNING_RATE * min((step + 1) / _WARMUP_STEPS, 1 - step / steps)
+        optimizer.step()
+        optimizer.zero_grad()
+        squared_errors.append(errors.square().mean().item())
+    return model.quantised(), math.sqrt(np.mean(squared_errors[-100:]))
+
+
+def main() -> None:
+    parser = make_parser(__doc__, win_model.DATA)
+    parser.add_argument(
+        "--max-steps",
+        type=positive_int,
+        default=max(STEPS_BY_LEVEL),
+        metavar="N",
+        help="the most gradient steps for one level (default: %(default)s)",
+    )
+    options = parser.parse_args()
+    torch.set_num_threads(1)  # the networks are too small to gain from more
+    steps_by_level = [min(steps, options.max_steps) for steps in STEPS_BY_LEVEL]
+    with reporting(options.out):
+        levels = []
+        for size, (networks, error) in enumerate(train_levels(steps_by_level), 1):
+            print(f"Level {size}: the chance of winning is fitted to {error / 2:.2%}", flush=True)
+            levels.append(networks)
+        save(levels, options.out)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,4 +1,4 @@
-"""The turn and value networks as PyTorch modules, and their conversion to the stored file."""
+"""`champion`'s turn and value networks as PyTorch modules, and their stored file."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from gops.bots._champion import network
-from gops.bots._champion.features import TURN_INPUTS, VALUE_INPUTS, Array
+from gops.bots._champion.positions import TURN_INPUTS, VALUE_INPUTS, Array
 from gops.bots._champion.turn_game import TURN_OUTPUTS
 from gops.errors import GopsError
 

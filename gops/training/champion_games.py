@@ -1,24 +1,112 @@
-"""Plays games with the current networks, and turns them into training data."""
+"""Plays many games together in NumPy arrays, and turns them into training data for `champion`.
+
+A card is given by its index, so the ace is 0. A test checks whole games here against `State`.
+"""
 
 from collections.abc import Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from gops.bots._champion.features import (
+from gops.bots._champion.positions import (
     CARD_MASKS,
     MAX_OPPONENTS,
     Array,
     Positions,
+    final_points,
     is_decided,
+    play,
     score_spreads,
+    turn_up,
     value_inputs,
+    winning_bit,
 )
 from gops.bots._champion.turn_game import SEARCH_STEPS, Rows, TurnGame
-from gops.bots._champion.vector_rules import play, winning_bit
-from gops.game.rules import KING
-from gops.training.champion import vector_env
-from gops.training.champion.networks import Networks
+from gops.game.rules import KING, Rules
+from gops.training.champion_networks import Networks
+
+_MATCH_SHARE = 0.3
+_DISCARD_SHARE = 0.3
+_FULL_DECK_SHARE = 0.7
+_NOISY_OPENING_SHARE = 0.25
+
+
+def new_games(count: int, seats: int, rules: Rules) -> Positions:
+    """Start single games under one set of rules."""
+    suit = (1 << rules.cards) - 1
+    return Positions(
+        hands=np.full((count, seats), suit << (KING - rules.cards)),
+        points=np.zeros((count, seats), np.float32),
+        prizes=np.full(count, suit),
+        stake=np.zeros(count, np.float32),
+        match_noise=np.zeros(count, np.float32),
+        discard=np.full(count, rules.ties == "discard"),
+    )
+
+
+def mixed_games(rng: np.random.Generator, count: int, seats: int, cards: int) -> Positions:
+    """Start games under both tie rules. Some of them are in the middle of a match."""
+    total = cards * (cards + 1) / 2
+    in_match = rng.random(count) < _MATCH_SHARE
+    spread = in_match * rng.uniform(0, 0.25 * total, count)
+    match_noise = in_match * np.maximum(rng.uniform(-0.08, 0.25, count), 0) * total
+    return new_games(count, seats, Rules(cards))._replace(
+        points=np.rint(rng.normal(size=(count, seats)) * spread[:, None]).astype(np.float32),
+        match_noise=match_noise.astype(np.float32),
+        discard=rng.random(count) < _DISCARD_SHARE,
+    )
+
+
+def training_games(rng: np.random.Generator, count: int, seats: int) -> Positions:
+    """Start games from the distribution that the shipped networks are trained on."""
+    cards = KING if rng.random() < _FULL_DECK_SHARE else int(rng.integers(2, KING))
+    games = mixed_games(rng, count, seats, cards)
+    if rng.random() < _NOISY_OPENING_SHARE:
+        return play_noisy_opening(rng, games, turns=int(rng.integers(cards - 1)))
+    return games
+
+
+def play_noisy_opening(rng: np.random.Generator, games: Positions, turns: int) -> Positions:
+    """Bid near the prize, as simple bots do. This reaches positions that self-play would not."""
+    offsets = rng.integers(-1, 3, games.hands.shape)
+    precision = rng.choice([0, 1, 6], (*games.hands.shape, 1))
+    for _ in range(turns):
+        prizes = sample(rng, CARD_MASKS[games.prizes])
+        distance = np.abs(np.arange(KING) - (prizes[:, None] + offsets)[..., None])
+        bids = sample(rng, CARD_MASKS[games.hands] * np.exp(-precision * distance))
+        games = play(turn_up(games, prizes), bids)
+    return games
+
+
+def sample(rng: np.random.Generator, weights: Array) -> Array:
+    """Draw an index along the last axis, in proportion to the weights."""
+    cumulative = weights.cumsum(-1)
+    thresholds = rng.random((*cumulative.shape[:-1], 1)) * cumulative[..., -1:]
+    indices: Array = (cumulative > thresholds).argmax(-1)
+    return indices
+
+
+def turn_up_random(rng: np.random.Generator, games: Positions) -> Positions:
+    return turn_up(games, sample(rng, CARD_MASKS[games.prizes]))
+
+
+def is_last_turn(games: Positions) -> bool:
+    """Tell whether one prize is left face down. The last turn offers no choice."""
+    return not (games.prizes & (games.prizes - 1)).any()
+
+
+def rewards(games: Positions) -> Array:
+    """Play the last turn, and return each seat's share of the win.
+
+    In the middle of a match, the share is a softmax of the totals, since later games can change
+    the order.
+    """
+    points = final_points(games)
+    behind = points - points.max(1, keepdims=True)
+    shares: Array = np.exp(behind / np.maximum(games.match_noise, 0.01)[:, None])
+    shares /= shares.sum(1, keepdims=True)
+    return shares
+
 
 _TD_LAMBDA = 0.5
 _EXPLORATION = 0.1  # how often seat 0 bids at random, so that the networks also see weak bids
@@ -65,13 +153,13 @@ def collect(
     value_seats = 1 if champion else seats
     turn_seats = 1 if champion else _SELF_PLAY_TURN_SEATS
     trajectory, turn_batches = [], []
-    while not vector_env.is_last_turn(games):
+    while not is_last_turn(games):
         observations = value_inputs(games.from_seats(value_seats))
         values = model.win_probabilities(observations).reshape(count, value_seats)
         if not champion:
             values /= values.sum(1, keepdims=True)
 
-        games = vector_env.turn_up_random(rng, games)
+        games = turn_up_random(rng, games)
         turn = TurnGame(games, model.turn.run)
         if champion:
             mixes = with_best_response(turn, champion_mixes(games, champion))
@@ -79,15 +167,14 @@ def collect(
             mixes = turn.solve(_SELF_PLAY_SEARCH_STEPS)
         bids = sample_bids(rng, mixes)
         explored = np.less(rng.random(count), _EXPLORATION)
-        bids[explored, 0] = vector_env.sample(rng, CARD_MASKS[games.hands[explored, 0]])
+        bids[explored, 0] = sample(rng, CARD_MASKS[games.hands[explored, 0]])
 
         trajectory.append((observations, values, explored))
         for seat in range(turn_seats):
             scale = _action_value_scale(games, values[:, seat])
             turn_batches.append(turn_batch(model, games, turn, mixes, bids, seat, scale))
         games = play(games, bids)
-    rewards = vector_env.rewards(games)[:, :value_seats]
-    return _lambda_returns(trajectory, rewards), concatenate(turn_batches)
+    return _lambda_returns(trajectory, rewards(games)[:, :value_seats]), concatenate(turn_batches)
 
 
 def champion_mixes(games: Positions, champion: Networks) -> Array:
@@ -104,7 +191,7 @@ def with_best_response(turn: TurnGame, mixes: Array) -> Array:
 
 def sample_bids(rng: np.random.Generator, mixes: Array) -> Array:
     """Return a row of bids for each game."""
-    return vector_env.sample(rng, mixes.transpose(2, 0, 1))
+    return sample(rng, mixes.transpose(2, 0, 1))
 
 
 def turn_batch(
@@ -145,8 +232,8 @@ def _try_each_card(model: Networks, games: Positions, bids: Array) -> tuple[Arra
     after = play(before, alternatives)
     values, takes = np.zeros((2, len(bids), KING), np.float32)
     takes[rows, cards] = after.points[:, 0] > before.points[:, 0]
-    if vector_env.is_last_turn(after):
-        values[rows, cards] = vector_env.rewards(after)[:, 0]
+    if is_last_turn(after):
+        values[rows, cards] = rewards(after)[:, 0]
     else:
         values[rows, cards] = model.win_probabilities(value_inputs(after))
     return values, takes
