@@ -10,12 +10,12 @@ from gops.display.commands import authors_command
 from gops.display.feedback import feedback_text
 from gops.entrants.programs import program
 from gops.entrants.references import resolve
+from gops.evaluation import check
 from gops.evaluation.findings import CheckReport
 from gops.game.contest import Setup
 from gops.game.rules import Rules
 from gops.hosting.limits import Limits
 from gops.hosting.pool import open_pool
-from gops.tournament import check
 from tests.submissions import exports
 from tests.submissions.exports import LOW, NEVER_RUN, RAISES, zipped
 

@@ -1,0 +1,1 @@
+"""Reads finished tournaments back from their folders. No bot is run."""

@@ -1,0 +1,196 @@
+"""Reads a tournament back from its folder: to count it again, or to seed another by it."""
+
+import json
+from collections.abc import Callable, Iterator
+from itertools import count, groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from gops.config.settings import Entry, Settings
+from gops.entrants.specs import BotSpec
+from gops.errors import InputError
+from gops.game.faults import Kind
+from gops.game.seeds import deal_seeds
+from gops.records.format import TOURNAMENT_RECORD
+from gops.records.reader import PARSE_ERRORS, Record
+from gops.stats.people import Person, match_people
+from gops.stats.scoreboard import Lineup, Scoreboard
+from gops.stats.standings import Absent, FaultRow, Notice
+from gops.stats.tally import TallyBuilder
+from gops.tournament.header import Header, read_header
+from gops.tournament.schedule import Schedule
+
+
+class _Ranked(Struct):
+    name: str
+    id: str | None = None
+
+
+class Published(Struct):
+    """What is read back from standings.json. A season's has only `standings`."""
+
+    standings: list[_Ranked]
+    seed: int | None = None
+    complete: bool = True
+    played: int = 0
+    faults: list[FaultRow] = []
+    disqualified: list[Absent] = []
+    skipped: list[Absent] = []
+    notices: list[Notice] = []
+
+
+def read_published(folder: Path) -> Published | None:
+    """Return None if standings.json is damaged."""
+    try:
+        return msgspec.convert(json.loads((folder / "standings.json").read_bytes()), Published)
+    except PARSE_ERRORS:
+        return None
+
+
+class RecordedRun(NamedTuple):
+    """A record, and all that is known of its run besides the contests."""
+
+    record: Record
+    header: Header
+    commands: dict[tuple[str, Kind], str]
+    """The command that the run gave for each bot's first fault of each kind."""
+    published: tuple[bool, int] | None = None
+    """`complete` and `played`, as standings.json has them."""
+
+
+class Recount(NamedTuple):
+    schedule: Schedule
+    scoreboard: Scoreboard
+    complete: bool
+    first_faults: dict[tuple[Lineup, int, Kind], int]
+    """The number of the first contest with each kind of fault, by table and bot."""
+
+
+def open_run(path: Path, warn: Callable[[str], None]) -> RecordedRun:
+    """Only standings.json has the faults' commands, and a version 1 run's ids and skipped bots."""
+    record = Record(path)
+    header, file = read_header(record), record.path.with_name("standings.json")
+    if record.path.name != TOURNAMENT_RECORD or not file.exists():
+        return RecordedRun(record, header, {})
+    stored = read_published(file.parent)
+    if not stored or stored.seed != header.seed:
+        warn(f"{file} is damaged, or is from another run, so only the record is used.")
+        return RecordedRun(record, header, {})
+    header.ids |= {row.name: row.id for row in stored.standings if row.id}
+    header.ids |= {each.bot: each.id for each in (*stored.disqualified, *stored.skipped) if each.id}
+    header.skipped = {each.bot: each.reason for each in stored.skipped}
+    header.notices = stored.notices
+    commands = {(each.bot, each.kind): each.reproduce for each in stored.faults}
+    return RecordedRun(record, header, commands, (stored.complete, stored.played))
+
+
+def recount(run: RecordedRun, check_bids: bool = True) -> Recount:
+    """Add up a record, and raise if a contest is damaged, missing or repeated.
+
+    Each table must have its deals in order, from the first. The order of the tables, and of the
+    seats at each, does not matter.
+    """
+    record, header, names = run.record, run.header, run.header.names
+    keys = ("name", "seed", "deals", "seats", "pairing", "max_tables")
+    settings = Settings(setup=record.setup, **{key: getattr(header, key) for key in keys})
+    schedule = Schedule(settings, list(map(BotSpec, names)), header.seed)
+    scoreboard, numbers = schedule.new_scoreboard(), {name: at for at, name in enumerate(names)}
+    first_faults: dict[tuple[Lineup, int, Kind], int] = {}
+    contests = ((at, record.decode(at, line)) for at, line in record.lines())
+    for players, stretch in groupby(contests, lambda each: sorted(each[1].players)):
+        lineup = tuple(sorted(numbers.get(name, -1) for name in players))
+        seated = tuple(names[bot] for bot in lineup)
+        builder = TallyBuilder(seated, (schedule.groups, schedule.max_deals))
+        first = scoreboard.tables[lineup].played if lineup in scoreboard.tables else 0
+        for (number, contest), (deal, seed) in zip(stretch, _deals(header.seed, first)):  # noqa: B905
+            if check_bids:
+                record.replay(number, contest)
+            is_table = lineup[0] >= 0 and len(lineup) == header.seats
+            if not is_table or contest.seed != seed or deal >= schedule.max_deals:
+                raise record.damaged(
+                    number, "a contest is missing, repeated or out of place, or line 1 is damaged"
+                )
+            totals = tuple(contest.totals[contest.players.index(name)] for name in seated)
+            builder.add(deal, seed, totals, contest.forfeits)
+            for fault in contest.faults:
+                first_faults.setdefault((lineup, numbers[fault.bot], fault.kind), number)
+        scoreboard.add(lineup, builder.tally())
+    return Recount(schedule, scoreboard, _is_complete(run, schedule, scoreboard), first_faults)
+
+
+def _deals(seed: int, first: int) -> Iterator[tuple[int, int]]:
+    for start in count(first, 64):
+        yield from enumerate(deal_seeds(seed, range(start, start + 64)), start)
+
+
+def _is_complete(run: RecordedRun, schedule: Schedule, scoreboard: Scoreboard) -> bool:
+    """Only standings.json can tell a record that has lost contests from one that was stopped."""
+    played = {lineup: table.played for lineup, table in scoreboard.tables.items()}
+    round = schedule.pairing.next_round(scoreboard)
+    if not schedule.pairing.bracket(scoreboard) and not played.keys() <= {*schedule.lineups}:
+        raise run.record.damaged(0, "the header does not fit the tables that were played")
+    if not round or all(
+        played.get(lineup, 0) >= round.deals.stop
+        for lineup in filter(scoreboard.is_counted, round.lineups)
+    ):
+        return True
+    counted = sum(played[lineup] for lineup in filter(scoreboard.is_counted, played))
+    if run.published not in (None, (False, counted)):
+        raise InputError(
+            f"{run.record.path} is damaged: it lacks contests that standings.json counts; "
+            f"{run.record.advice}"
+        )
+    return False
+
+
+def seeded(settings: Settings, warn: Callable[[str], None]) -> Settings:
+    """Return the settings with their entries in the order of the seeds."""
+    if settings.problems:
+        return settings  # every entrant is still loaded, so that all problems are listed at once
+    entries = settings.entries
+    if settings.seeding:
+        entries = _in_ranked_order(settings, settings.seeding, warn)
+    return settings._replace(entries=entries[: settings.top])
+
+
+def _in_ranked_order(
+    settings: Settings, seeding: str, warn: Callable[[str], None]
+) -> tuple[Entry, ...]:
+    entries, ids = settings.entries, settings.ids
+    where = f"{settings.path.as_posix() if settings.path else 'config'}: `seeding`: {seeding}"
+    people = [Person(entry.player.name, ids.get(entry.player.name)) for entry in entries]
+    ranked = _ranked_people(settings.folder / seeding, where)
+    places = match_people(people, ranked, warn)
+    if not places:
+        raise InputError(f"{where} ranks none of these entrants; check that it is the right folder")
+    entered = set(places.values())
+    if settings.pairing == "gauntlet":
+        places[0] = -1  # the first bot of the list is the one that meets all the others
+    if unranked := [person.name for at, person in enumerate(people) if at not in places]:
+        warn(f"Seeded last, because {seeding} does not rank them: {', '.join(unranked)}.")
+    top = ranked[: settings.top]
+    if absent := [person.name for at, person in enumerate(top) if at not in entered]:
+        warn(f"Ranked in {seeding}, but not entered here: {', '.join(absent)}.")
+    order = sorted(range(len(entries)), key=lambda at: places.get(at, len(ranked)))
+    return tuple(entries[at] for at in order)
+
+
+def _ranked_people(folder: Path, where: str) -> list[Person]:
+    if not folder.is_dir():
+        raise InputError(
+            f"{where} is not a results folder; give the --out folder of an earlier run"
+        )
+    if not (folder / "standings.json").exists():
+        raise InputError(
+            f"{where} has no standings.json; if its run was stopped, finish it with --resume"
+        )
+    if not (stored := read_published(folder)):
+        raise InputError(
+            f"{where} has a damaged standings.json; to write it again, use `gops standings --out`"
+        )
+    if not stored.complete:
+        raise InputError(f"{where} is unfinished; finish it with --resume")
+    return [Person(row.name, row.id or None) for row in stored.standings]
