@@ -32,9 +32,8 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from gops.api.advice import advise
     from gops.api.games import play_game, play_match
-    from gops.api.positions import make_view
+    from gops.api.positions import advise, make_view
     from gops.api.tournaments import read_record, run_tournament
     from gops.coach.advice import Advice
     from gops.game.contest import Result
@@ -42,9 +41,8 @@ if TYPE_CHECKING:
     from gops.stats.standings import Absent, FaultRow, Notice, Row, Standings
 else:  # every bot imports gops, so what few of them need waits until it is asked for
     _HOMES = {
-        "api.advice": ("advise",),
         "api.games": ("play_game", "play_match"),
-        "api.positions": ("make_view",),
+        "api.positions": ("advise", "make_view"),
         "api.tournaments": ("read_record", "run_tournament"),
         "game.contest": ("Result",),
         "game.faults": ("Fault",),

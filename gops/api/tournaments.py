@@ -13,9 +13,8 @@ from gops.api.games import checked_seed
 from gops.config.reading import read_settings, settings_from
 from gops.config.settings import Settings
 from gops.display.commands import reproduce_command, tournament_command
-from gops.display.standings import as_csv, as_json
+from gops.display.standings import as_csv, as_json, timings_csv
 from gops.display.text import printable
-from gops.display.timings import timings_csv
 from gops.errors import InputError
 from gops.game.contest import Result
 from gops.game.rules import whole_number

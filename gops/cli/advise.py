@@ -7,8 +7,8 @@ from gops.cli import options
 from gops.cli.console import print_stderr
 from gops.cli.options import Format, GoalOption, TieRule
 from gops.coach.advice import Coach, checked_position, possible_leads
-from gops.display.advice import advice_json, advice_text
 from gops.display.cards import read_card, read_cards
+from gops.display.coach import advice_json, advice_text
 from gops.errors import InputError
 from gops.home import tables_folder
 

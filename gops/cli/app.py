@@ -1,16 +1,22 @@
-"""Builds the Typer app, runs a subcommand, and turns errors into messages and exit statuses."""
+"""Builds the Typer app and its help, runs a subcommand, and turns errors into exit statuses.
+
+A command's docstring has one sentence of purpose, a blank line, and then examples. Each example is
+a command, followed by an indented line that says what it does.
+"""
 
 import os
 import sys
+from collections import defaultdict
 from difflib import get_close_matches
 from importlib import import_module
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from gops import __version__
 from gops.cli.console import prepare_streams, print_stderr
-from gops.cli.help import Command, Group
+from gops.cli.options import COMMON
 from gops.display.text import WIDTH, Style, shortened, unescaped
 from gops.errors import GopsError, InputError, os_problem
 
@@ -111,3 +117,43 @@ def _global_options(
     gops help play
         See the options of one command, with examples.
     """
+
+
+class Command(TyperCommand):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _write_help(self, ctx, formatter)
+
+
+class Group(TyperGroup):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _write_help(self, ctx, formatter)
+
+
+def _write_help(command: Any, ctx: Any, formatter: Any) -> None:
+    """Typer's Rich help has groups too, but it shows Python's types and cuts flags short."""
+    groups, usage = defaultdict(list), ["[OPTIONS]"]
+    if isinstance(command, TyperGroup):
+        usage.insert(0, "COMMAND")
+    for name, each in getattr(command, "commands", {}).items():
+        groups[each.rich_help_panel].append((name, each.help.partition("\n")[0]))
+    for each in command.get_params(ctx):
+        if isinstance(each, TyperArgument):
+            groups["Arguments"].append((each.metavar, each.help))
+            usage.insert(-1, str(each.metavar) if each.required else f"[{each.metavar}]")
+        else:
+            name = each.get_help_record(ctx)[0]
+            groups[each.rich_help_panel or COMMON].append((name, each.help))
+            if each.required:
+                usage.insert(-1, name)
+    purpose, _, *examples = map(str.strip, command.help.splitlines())
+    # The examples come last, so that they are still on the screen after a long list of options.
+    groups["Examples"] = list(zip(examples[::2], examples[1::2], strict=True))
+    formatter.write_usage(ctx.command_path, " ".join(usage))
+    formatter.write_paragraph()
+    formatter.write_text(purpose)
+    for heading, rows in groups.items():
+        is_stacked = heading == "Examples" or formatter.width < 59
+        formatter.write_paragraph()
+        formatter.write_text(f"{heading}:")
+        with formatter.indentation():
+            formatter.write_dl(rows, col_max=2 if is_stacked else 22)

@@ -13,8 +13,7 @@ import typer
 from gops.cli import options
 from gops.cli.console import print_stderr, progress_bar
 from gops.cli.options import RARE, Format, SandboxFlag
-from gops.config.entries import packaged_bot, read_hand_ins
-from gops.config.reading import read_settings
+from gops.config.reading import packaged_bot, read_hand_ins, read_settings
 from gops.config.settings import Settings
 from gops.config.words import players_in
 from gops.display import feedback

@@ -9,9 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from gops.api.tournaments import WarningReporter
-from gops.cli import help, options
+from gops.cli import app, ctrl_c, options
 from gops.cli.console import print_stderr
-from gops.cli.interrupts import ctrl_c
 from gops.cli.options import RARE, RULES, Format, TieRule
 from gops.config.reading import read_settings
 from gops.config.settings import Settings
@@ -26,7 +25,7 @@ from gops.game.seeds import MAX_SEED, fresh_seed
 from gops.hosting.pool import MAX_JOBS, open_pool
 
 
-class Command(help.Command):
+class Command(app.Command):
     """Keeps the params that follow `--against BOT` with that bot, where they would fall to B."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

@@ -11,13 +11,11 @@ from gops.bots._levels import TOP_LEVEL
 from gops.cli import options
 from gops.cli.console import print_stderr
 from gops.cli.options import RARE, RULES, Format, Pace, SandboxFlag, TieRule
-from gops.cli.rematch import level_text, play_until_done
-from gops.cli.session import Session
+from gops.cli.session import Session, level_text, play_until_done
 from gops.config.settings import Settings
 from gops.config.words import players_in
 from gops.display.cards import read_cards
-from gops.display.contest import YOU
-from gops.display.rules import greeting_text
+from gops.display.contest import YOU, greeting_text
 from gops.entrants.files import with_files
 from gops.entrants.references import at_level, built_in
 from gops.entrants.specs import BotSpec, Human, ProgramBot
@@ -145,7 +143,7 @@ def command(
         if settings.problems:
             raise InputError(*settings.problems)
     if hand_ins:
-        from gops.config.entries import with_hand_ins
+        from gops.config.reading import with_hand_ins
 
         settings = with_hand_ins(settings, hand_ins)
     order = None if prizes is None else tuple(read_cards(prizes, "--prizes"))

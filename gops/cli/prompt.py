@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from gops.cli.console import print_stderr
 from gops.display.cards import RANKS, read_card
-from gops.display.contest import YOU, ContestDisplay
-from gops.display.rules import rules_text
+from gops.display.contest import YOU, ContestDisplay, rules_text
 from gops.display.text import fitted, printable, shortened
 from gops.errors import did_you_mean
 from gops.game.contest import BidFunction, Result, Setup
@@ -168,7 +167,7 @@ class Prompt:
 
     def _hint(self, view: View, in_full: bool) -> str:
         # These imports load NumPy, which would delay the first prompt.
-        from gops.display.advice import hint_text, short_hint_text, table_hint_text
+        from gops.display.coach import hint_text, short_hint_text, table_hint_text
 
         to_win, width = self._advice(view, "win"), self._display.style.width
         if not in_full:

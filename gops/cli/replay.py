@@ -16,8 +16,7 @@ from gops.cli.options import RARE, GoalOption, Pace
 from gops.coach.advice import Coach, Verdict
 from gops.coach.review import find_weaknesses, luck_breakdown, sample_size
 from gops.display import listing
-from gops.display.contest import ContestDisplay
-from gops.display.review import (
+from gops.display.coach import (
     luck_json,
     luck_text,
     review_json,
@@ -26,6 +25,7 @@ from gops.display.review import (
     weaknesses_json,
     weaknesses_text,
 )
+from gops.display.contest import ContestDisplay
 from gops.display.text import Style, fitted, listed, printable
 from gops.errors import InputError
 from gops.game.contest import Result, Setup

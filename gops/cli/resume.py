@@ -6,8 +6,7 @@ import typer
 
 from gops.cli import options
 from gops.cli.options import Format
-from gops.cli.rematch import play_until_done
-from gops.cli.session import Session
+from gops.cli.session import Session, play_until_done
 from gops.errors import InputError
 from gops.records.reader import Record
 from gops.records.saves import read_plan, saves_newest_first

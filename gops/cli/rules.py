@@ -1,6 +1,6 @@
 import sys
 
-from gops.display.rules import lesson_text
+from gops.display.contest import lesson_text
 from gops.display.text import Style
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from gops.cli import options
 from gops.cli.console import print_stderr, progress_bar
 from gops.cli.options import RARE, Format, GoalOption, TieRule
-from gops.display.advice import opening_text
+from gops.display.coach import opening_text
 from gops.errors import GopsError
 from gops.game.rules import KING, Rules, full_suit
 from gops.home import tables_folder

@@ -9,14 +9,13 @@ from typing import Annotated
 import typer
 
 from gops.api.tournaments import WarningReporter, hold_tournament
-from gops.cli import options
+from gops.cli import ctrl_c, options
 from gops.cli.console import print_stderr, progress_bar
-from gops.cli.interrupts import ctrl_c
 from gops.cli.options import RARE, SandboxFlag
 from gops.config.reading import read_settings
 from gops.display import standings as shown
+from gops.display.standings import timings_text
 from gops.display.text import Style
-from gops.display.timings import timings_text
 from gops.errors import GopsError, InputError
 from gops.game.seeds import MAX_SEED
 from gops.hosting.pool import MAX_JOBS

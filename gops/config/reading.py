@@ -1,23 +1,44 @@
-"""Turns a YAML file into Settings, with a list of everything that is wrong in it."""
+"""Turns a tournament file into Settings, and a bot.yaml into a bot, listing all that is wrong."""
 
-from collections.abc import Iterator, Mapping
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from yaml import MappingNode, Node
+from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from gops.config.document import document_from_mapping, read_document
-from gops.config.entries import read_entries
-from gops.config.schema import MAX_DEALS as MAX_DEALS
-from gops.config.schema import MAX_TABLES as MAX_TABLES
-from gops.config.schema import FileKeys, LimitKeys, RuleKeys, given, keys_of, validated
-from gops.config.settings import DEFAULT_GAMES, DEFAULT_MATCHES, Settings
-from gops.config.values import Reader, is_blank
-from gops.errors import InputError
+from gops.config.document import (
+    Reader,
+    document_from_mapping,
+    is_blank,
+    is_plain,
+    read_document,
+    spelling,
+)
+from gops.config.schema import (
+    MAX_ENTRANTS,
+    BotKeys,
+    EntryKeys,
+    ExportKeys,
+    FileKeys,
+    LimitKeys,
+    RuleKeys,
+    given,
+    keys_of,
+    validated,
+)
+from gops.config.settings import DEFAULT_GAMES, DEFAULT_MATCHES, Entry, Settings
+from gops.entrants.programs import command_words, program
+from gops.entrants.references import BUILT_INS, expand, files_named, human_in, with_slashes
+from gops.entrants.specs import BotSpec, FolderBot, HandIn, Human, ProgramBot, PythonBot
+from gops.errors import InputError, did_you_mean
 from gops.game.contest import Setup
 from gops.game.rules import DEFAULT_TARGET, Rules
 from gops.hosting.limits import UNLIMITED, Limits
 from gops.hosting.sandbox import Sandbox
+from gops.submissions.unpack import ExceptError, read_exports, read_one_hand_in
 
 
 def read_settings(path: Path, *, for_tournament: bool, with_bots: bool = True) -> Settings:
@@ -86,3 +107,210 @@ def _count_problems(settings: Settings, all_found: bool) -> Iterator[tuple[str, 
             yield "seats", f"a knockout has 2 seats at a table, not {seats}; remove `seats`"
     elif settings.max_tables * (seats - fixed) < count - fixed:
         yield "max_tables", f"`max_tables` is too low for all {count} bots to play; raise it"
+
+
+def read_entries(reader: Reader, bots: Node, for_tournament: bool) -> tuple[Entry, ...]:
+    if not isinstance(bots, SequenceNode | ScalarNode) or not bots.value:
+        reader.expected(bots, "bots", "a list of bots, each on a line that starts with '- '")
+        return ()
+    nodes = bots.value if isinstance(bots, SequenceNode) else [bots]
+    too_many = f"the list is over the limit of {MAX_ENTRANTS:,} entrants; enter fewer"
+    if len(nodes) > MAX_ENTRANTS:
+        reader.add_problem(nodes[MAX_ENTRANTS], too_many)
+        return ()
+    found: list[tuple[Node, Entry]] = []
+    for node in nodes:
+        found += [(node, entry) for entry in _item(reader, node, for_tournament)]
+        if len(found) > MAX_ENTRANTS:
+            reader.add_problem(node, too_many)
+            return ()
+    counts = Counter(entry.player.name for _, entry in found)
+    entries: list[Entry] = []
+    named: dict[str, str] = {}
+    for node, entry in found:
+        player, here = entry.player, _source(entry)
+        # What an author calls their file must not stop the run.
+        if isinstance(player, BotSpec) and player.hand_in and counts[player.name] > 1:
+            player = replace(player, name=_name_with_id(player))
+        if reader.path:
+            here += f" on line {node.start_mark.line + 1}"
+        if player.name and player.name in named:
+            both = f"{named[player.name]} and {here}"
+            advice = "give one of them a `name`, or use `copies` to enter one bot several times"
+            reader.add_problem(node, f"two players are named '{player.name}': {both}; {advice}")
+        else:
+            named[player.name] = here
+            entries.append(entry._replace(player=player))
+    return tuple(entries)
+
+
+def _source(entry: Entry) -> str:
+    match entry.player:
+        case Human():
+            return "human"
+        case BotSpec(hand_in=HandIn()):
+            return "a hand-in"
+        case PythonBot(folder=folder, file=file):
+            return folder.show(file)
+        case ProgramBot(command=command):
+            return " ".join(command)
+    return entry.reference
+
+
+def _name_with_id(bot: BotSpec) -> str:
+    return f"{bot.name} ({(bot.hand_in and bot.hand_in.id) or 'hand-in'})"
+
+
+def _item(reader: Reader, node: Node, for_tournament: bool) -> list[Entry]:
+    nodes = _nodes(reader, node, keys_of(EntryKeys) + keys_of(ExportKeys))
+    is_export = "hand-ins" in nodes
+    for key in nodes.keys() & keys_of(EntryKeys if is_export else ExportKeys):
+        rule = "cannot be used with" if is_export else "goes only with"
+        reader.add_problem(nodes[key], f"`{key}` {rule} `hand-ins`; check where each '- ' is")
+    if is_export:
+        return [Entry(spec, reader.place(node)) for spec in _export(reader, nodes)]
+    keys = validated(EntryKeys, nodes, reader)
+    players = _players(reader, node, nodes, keys, for_tournament)
+    if "files" in nodes:
+        if own := [player for player in players if isinstance(player, FolderBot)]:
+            players = [replace(bot, file_patterns=keys.files) for bot in own]
+        elif players:
+            reader.add_problem(nodes["files"], "`files` goes only with a bot's file or a `command`")
+    if keys.copies and keys.copies > 1:
+        numbers = range(1, keys.copies + 1)
+        players = [replace(p, name=p.name and f"{p.name} {n}") for p in players for n in numbers]
+    return [Entry(p, reader.place(node), "" if isinstance(p, Human) else keys.bot) for p in players]
+
+
+def _nodes(reader: Reader, node: Node, known: list[str]) -> dict[str, Node]:
+    return reader.mapping(node, "bots", known) if isinstance(node, MappingNode) else {"bot": node}
+
+
+def _players(
+    reader: Reader, node: Node, nodes: dict[str, Node], keys: BotKeys, for_tournament: bool
+) -> Sequence[BotSpec | Human]:
+    params = reader.mapping(keys.params, "params")
+    values = {key: reader.param(value) for key, value in params.items()}
+    human = human_in(keys.bot)
+    if "bot" in nodes and keys.command:
+        reader.add_problem(node, "give a `bot` or a `command`, not both")
+    elif keys.command:
+        command = _words(reader, keys.command, "command", "[node, swift.js]")
+        build = _words(reader, keys.build, "build", "[javac, Steady.java]") if keys.build else ()
+        if command and (build or not keys.build):
+            spec = program(command, reader.folder, build)
+            return [replace(spec, name=keys.name or spec.name, params=values)]
+    elif "bot" not in nodes:
+        reader.add_problem(node, "this entry needs a `bot`, as in `bot: one-up`, or a `command`")
+    elif keys.build:
+        reader.add_problem(keys.build, "`build` goes only with a `command`; add one, or remove it")
+    elif human and for_tournament:
+        reader.add_problem(node, "a human can play only in `gops play`; remove this entry")
+    elif human and params:
+        reader.add_problem(node, "a human takes no params; remove `params`")
+    elif human:
+        return [replace(human, name=keys.name or human.name)]
+    elif keys.bot:
+        spellings = {key: spelling(value) for key, value in params.items() if is_plain(value)}
+        try:
+            bots = expand(keys.bot, reader.folder)
+        except InputError as error:
+            reader.add_problem(nodes["bot"], str(error))
+            return []
+        bots = [replace(bot, params=values, spellings=spellings) for bot in bots]
+        if not keys.name or len(bots) == 1:
+            return [replace(bot, name=keys.name or bot.name) for bot in bots]
+        problem = f"'{keys.bot}' holds {len(bots)} bots, and they cannot share one `name`"
+        reader.add_problem(nodes["name"], f"{problem}; remove it, or list each bot separately")
+    return []
+
+
+def _words(reader: Reader, node: Node, key: str, example: str) -> tuple[str, ...]:
+    words = node.value if isinstance(node, SequenceNode) else [node]
+    if is_blank(node) or not all(isinstance(word, ScalarNode) for word in words):
+        reader.expected(node, key, f"a list of words, as in {example}")
+        return ()
+    try:
+        command = list(map(spelling, words))
+        return command_words(command if isinstance(node, SequenceNode) else command[0], key)
+    except InputError as error:
+        reader.add_problem(node, str(error))
+        return ()
+
+
+def _export(reader: Reader, nodes: dict[str, Node]) -> list[BotSpec]:
+    before, keys = reader.problems, validated(ExportKeys, nodes, reader)
+    if reader.problems != before:
+        return []
+    try:
+        if not keys.exports:
+            raise InputError("`hand-ins` must name at least one folder or zip")
+        return read_hand_ins(
+            *keys.exports, base=reader.folder, encoding=keys.encoding, leave_out=keys.leave_out
+        )
+    except InputError as error:
+        node = nodes["except" if isinstance(error, ExceptError) else "hand-ins"]
+        for problem in error.problems:
+            reader.add_problem(node, problem)
+        return []
+
+
+def _export_path(export: str, base: Path) -> Path:
+    path = base / (export if os.path.exists(base / export) else with_slashes(export))
+    if not os.path.exists(path):
+        near = os.listdir(path.parent) if os.path.isdir(path.parent) else []
+        raise InputError(f"there is no folder or zip '{export}'{did_you_mean(path.name, near)}")
+    return path
+
+
+def read_hand_ins(
+    *exports: str, base: Path = Path(), encoding: str = "", leave_out: Sequence[str] = ()
+) -> list[BotSpec]:
+    """Make an entrant of each person's latest hand-in in some folders or zips."""
+    paths, bots = [_export_path(export, base) for export in exports], []
+    for bot in read_exports(paths, MAX_ENTRANTS, _read_bot_yaml, encoding, leave_out):
+        is_taken = human_in(bot.argument) or files_named(bot.argument, BUILT_INS)
+        bots.append(replace(bot, argument=_name_with_id(bot)) if is_taken else bot)
+    return bots
+
+
+def with_hand_ins(settings: Settings, exports: Sequence[str]) -> Settings:
+    """Add entries, so that a command line can name each hand-in."""
+    found = [bot for export in exports for bot in read_hand_ins(export)]
+    bots = [replace(bot, name=bot.argument) for bot in found]
+    if len(exports) > 1:  # people in different exports may share a name
+        bots += [replace(b, name=_name_with_id(b)) for b in found if b.hand_in and b.hand_in.id]
+    return settings._replace(entries=(*settings.entries, *(Entry(bot, "") for bot in bots)))
+
+
+def packaged_bot(path: str) -> BotSpec:
+    """Make an entrant of a bot.yaml, or of one author's zip or folder."""
+    if path.lower().endswith((".yaml", ".yml")):
+        bot = _read_bot_yaml(Path(path), path)
+        if isinstance(bot, FolderBot):
+            shown = Path(path).parent.joinpath(bot.folder.shown).as_posix()
+            bot = replace(bot, folder=bot.folder._replace(shown=shown))
+        return replace(bot, argument=path)
+    bot = read_one_hand_in(Path(path), _read_bot_yaml)
+    entry = bot.hand_in.entry if bot.hand_in and os.path.isdir(path) else ""
+    return replace(bot, argument=os.path.join(path, entry) if entry else path)
+
+
+def _read_bot_yaml(file: Path, shown: str) -> BotSpec:
+    """Read one entry, which may still have the `- ` or the `bots:` that it was copied with."""
+    reader = Reader(Path(shown), file.absolute().parent)
+    _, node = read_document(file, shown)
+    if isinstance(node, MappingNode) and [key.value for key, _ in node.value] == ["bots"]:
+        node = node.value[0][1]
+    if isinstance(node, SequenceNode):
+        if len(node.value) != 1:
+            raise InputError(f"{reader.place(node)}: this file must hold just one entry")
+        (node,) = node.value
+    nodes = _nodes(reader, node, keys_of(BotKeys))
+    bots = _players(reader, node, nodes, validated(BotKeys, nodes, reader), for_tournament=True)
+    if len(bots) > 1:
+        reader.add_problem(node, f"`bot` must name one bot, not {len(bots)}; name one file")
+    if reader.problems:
+        raise InputError(*reader.problems)
+    assert isinstance(bots[0], BotSpec)
+    return bots[0]

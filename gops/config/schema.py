@@ -18,8 +18,8 @@ from pydantic import (
 )
 from yaml import Node, ScalarNode, SequenceNode
 
+from gops.config.document import Reader, is_blank, parse_number, spelling
 from gops.config.settings import PairingName
-from gops.config.values import Reader, is_blank, parse_number, spelling
 from gops.errors import did_you_mean
 from gops.game.contest import MAX_TARGET
 from gops.game.rules import KING, MAX_SEATS, MIN_SEATS, Ties

@@ -56,7 +56,7 @@ def _bots(reference: str, config: Path | None, folders: bool) -> Sequence[BotSpe
     """A path is from the working directory; a bare name is sought beside the config first."""
     is_package = reference.lower().endswith((".yaml", ".yml", ".zip")) and os.path.isfile(reference)
     if is_package or (reference == os.curdir and not folders):
-        from gops.config.entries import packaged_bot
+        from gops.config.reading import packaged_bot
 
         return [packaged_bot(reference)]
     is_path = any(sign in reference for sign in ("/", "\\", ".py"))
@@ -69,7 +69,7 @@ def _with_params(player: BotSpec | Human, typed: dict[str, str]) -> BotSpec | Hu
         return player
     if isinstance(player, Human):
         raise InputError("a human takes no params; put each `key=value` right after its bot")
-    from gops.config.values import parse_param  # YAML is slow to import, and seldom needed here
+    from gops.config.document import parse_param  # YAML is slow to import, and seldom needed here
 
     params, spellings = dict(player.params), dict(player.spellings)
     for key, text in typed.items():

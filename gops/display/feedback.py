@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
+from gops.display.standings import bid_time
 from gops.display.text import Style, counted, listed, printable, table
-from gops.display.timings import bid_time
 from gops.entrants.specs import FolderBot, ProgramBot, PythonBot
 from gops.evaluation.check import BUDGET_SECONDS
 from gops.evaluation.findings import CheckReport, Finding

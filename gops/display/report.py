@@ -1,15 +1,26 @@
-"""Builds report.html: one self-contained file, which makes no request to any host."""
+"""The HTML report: one file, with the games that viewer.js shows."""
 
+import json
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from gops.display.bracket import round_name, tie_note, wins_text
 from gops.display.cards import RANKS
-from gops.display.standings import TOO_CLOSE, rank_text, stat_columns, summary, title
-from gops.display.text import html_text
-from gops.display.viewer import bot_numbers, viewer_data
+from gops.display.standings import (
+    TOO_CLOSE,
+    rank_text,
+    round_name,
+    stat_columns,
+    summary,
+    tie_note,
+    title,
+    wins_text,
+)
+from gops.display.text import html_text, printable
+from gops.game.contest import Setup
 from gops.game.rules import Card
-from gops.results.game_sample import MAX_BOTS_IN_GRID, RecordSample
+from gops.results.game_sample import MAX_BOTS_IN_GRID, RecordSample, SampledContest
 from gops.stats.standings import Row, Standings, Tie
 from gops.tournament.schedule import Schedule
 
@@ -203,3 +214,38 @@ def _faults(standings: Standings) -> str:
         for each in standings.skipped
     ]
     return f"<ul>{''.join(f'<li>{item}</li>' for item in items)}</ul>" if items else "<p>None.</p>"
+
+
+def bot_numbers(standings: Standings) -> dict[str, int]:
+    """Number the bots in the order of the standings, then any others in the bracket."""
+    names = [row.name for row in standings.standings]
+    names += [name for ties in standings.bracket or [] for tie in ties for name in tie.players]
+    return {name: number for number, name in enumerate(dict.fromkeys(names))}
+
+
+def viewer_data(standings: Standings, setup: Setup, contests: Sequence[SampledContest]) -> str:
+    """Return JSON that is safe inside a <script> element, since it has no `<`."""
+    numbers = bot_numbers(standings)
+    data = {
+        "names": [printable(name) for name in numbers],
+        "ranks": RANKS[: setup.rules.cards + 1],
+        "target": setup.target,
+        "contests": [_contest_data(contest, numbers) for contest in contests],
+    }
+    return json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+
+
+def _contest_data(contest: SampledContest, numbers: dict[str, int]) -> dict[str, Any]:
+    seat_of = contest.players.index
+    return {
+        "number": contest.number,
+        "players": [numbers[name] for name in contest.players],
+        "totals": contest.totals,
+        "winners": [seat_of(name) for name in contest.winners],
+        "faults": [
+            {"seat": seat_of(fault.bot), "kind": fault.kind, "game": fault.game, "turn": fault.turn}
+            for fault in contest.faults
+        ],
+        "skipped": contest.games_played - len(contest.games),
+        "games": [list(game) for game in contest.games],
+    }

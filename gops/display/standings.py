@@ -4,13 +4,22 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 
-from gops.display.bracket import bracket_table
-from gops.display.text import Style, counted, csv_text, markdown_text, printable, short_names, table
+from gops.display.text import (
+    Style,
+    counted,
+    csv_text,
+    markdown_text,
+    printable,
+    short_names,
+    table,
+    wrapped,
+)
 from gops.game.rules import STANDARD
-from gops.stats.standings import Row, Standings
+from gops.hosting.limits import Timing
+from gops.stats.standings import Row, Standings, Tie
 from gops.tournament.schedule import Schedule
 
 TOO_CLOSE = "too close to the next bot for these results to settle the order"
@@ -177,3 +186,65 @@ def as_csv(standings: Standings) -> str:
 
 def as_json(standings: Standings) -> str:
     return json.dumps(standings.to_dict(), indent=1) + "\n"
+
+
+def bracket_table(
+    standings: Standings, entrants: int, format_name: Callable[[str], str], layout: str
+) -> str:
+    rows = []
+    for number, ties in enumerate(standings.bracket or [], 1):
+        for place, tie in enumerate(ties):
+            first, second = map(format_name, tie.players)
+            name = "" if place else round_name(number, entrants)
+            note = tie_note(tie, standings)
+            outcome = [tie.winner and format_name(tie.winner), note and f"({note})"]
+            wins = " - ".join(wins_text(tie))
+            rows.append([name, first, wins, second, " ".join(filter(None, outcome))])
+    return table(rows, ["Round", "Bot", "Wins", "Against", "Winner"], "l", layout)
+
+
+def round_name(number: int, entrants: int) -> str:
+    last = {0: "Final", 1: "Semi-finals", 2: "Quarter-finals"}
+    return last.get((entrants - 1).bit_length() - number, f"Round {number}")
+
+
+def wins_text(tie: Tie) -> list[str]:
+    return [f"{won:,.1f}".removesuffix(".0") for won in tie.wins]
+
+
+def tie_note(tie: Tie, standings: Standings) -> str:
+    """Say how a tie ended, unless the wins show it."""
+    disqualified = {each.bot for each in standings.disqualified}
+    if tie.winner is None:
+        return "both disqualified" if disqualified.issuperset(tie.players) else "unfinished"
+    if not disqualified.isdisjoint({*tie.players} - {tie.winner}):
+        return "rival disqualified"
+    return "tie-break" if tie.wins[0] == tie.wins[1] else ""
+
+
+_MAX_BOTS_LISTED = 100
+
+
+def bid_time(seconds: float) -> str:
+    if seconds >= 0.1:
+        return f"{seconds:.2f} s"
+    return f"{1000 * seconds:.{1 if seconds >= 0.001 else 3}f} ms"
+
+
+def timings_text(timings: Mapping[str, Timing]) -> str:
+    timed = sorted((name for name in timings if timings[name].bids), key=lambda n: -timings[n].mean)
+    names = zip(timed, short_names(timed, 40), strict=True)
+    pieces = [f"{short} {bid_time(timings[name].mean)}," for name, short in names]
+    if len(pieces) > _MAX_BOTS_LISTED:
+        pieces[_MAX_BOTS_LISTED:] = [f"and {len(pieces) - _MAX_BOTS_LISTED:,} quicker bots"]
+    return wrapped(["Time for each bid:", *pieces]).rstrip(",") if pieces else ""
+
+
+def timings_csv(timings: Mapping[str, Timing]) -> str:
+    output = io.StringIO()
+    writer = csv.writer(output, lineterminator="\n")
+    writer.writerow(["name", "mean_ms", "slowest_ms", "bids_timed"])
+    for name, each in timings.items():
+        figures = [f"{1000 * s:.4f}" if each.bids else "" for s in (each.mean, each.slowest)]
+        writer.writerow([csv_text(name), *figures, each.bids])
+    return output.getvalue()

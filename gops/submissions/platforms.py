@@ -21,8 +21,7 @@ import yaml
 from gops.entrants.specs import ID_SEPARATOR
 from gops.errors import InputError
 from gops.submissions.archives import File, Item, Tree
-from gops.submissions.contents import read_files
-from gops.submissions.store import digest
+from gops.submissions.contents import digest, read_files
 
 _warn = logging.getLogger("gops").warning
 

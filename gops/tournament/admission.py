@@ -132,7 +132,7 @@ def _rival_imports(bots: Sequence[PythonBot]) -> Iterator[str]:
                 )
 
 
-_OUR_PLAY = ("gops.advise", "gops.api.advice", "gops.bots", "gops.coach", "gops.solver")
+_OUR_PLAY = ("gops.advise", "gops.api.positions", "gops.bots", "gops.coach", "gops.solver")
 
 
 def hand_in_notices(bots: Sequence[BotSpec]) -> list[Notice]:

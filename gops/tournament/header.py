@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from gops.config.reading import MAX_DEALS, MAX_TABLES
+from gops.config.schema import MAX_DEALS, MAX_TABLES
 from gops.config.settings import PairingName
 from gops.entrants.digests import fingerprint
 from gops.entrants.specs import BotSpec, ProgramBot, as_entered

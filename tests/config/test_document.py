@@ -3,8 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gops.config.document import document_from_mapping, read_document
-from gops.config.values import Reader
+from gops.config.document import Reader, document_from_mapping, read_document
 from gops.errors import InputError
 
 # Statistical detectors misread several of these in a short file.

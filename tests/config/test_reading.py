@@ -311,7 +311,7 @@ def test_every_bad_value_is_listed_with_its_own_line(workdir):
 def test_a_game_with_params_loads_neither_the_schema_nor_ftfy(workdir):
     command = [sys.executable, "-X", "importtime", "-m", "gops", "play", "one-up", "by=2", "random"]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "gops.config.values" in imports
+    assert "gops.config.document" in imports
     assert "gops.config.schema" not in imports
     assert "ftfy" not in imports
 

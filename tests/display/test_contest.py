@@ -1,8 +1,7 @@
 import pytest
 
 from gops import play_match
-from gops.display.contest import ContestDisplay
-from gops.display.rules import lesson_text
+from gops.display.contest import ContestDisplay, lesson_text
 from gops.display.text import Style, distinct_names, width_of
 from gops.game.contest import Result, Setup
 from gops.game.rules import Game, Rules

@@ -1,6 +1,6 @@
 """Reads exports for the tests. No bot is run."""
 
-from gops.config.entries import read_hand_ins
+from gops.config.reading import read_hand_ins
 from gops.entrants.files import with_files
 from gops.entrants.specs import BrokenBot
 from tests.submissions.exports import zipped

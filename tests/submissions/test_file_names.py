@@ -10,8 +10,7 @@ import zlib
 
 import pytest
 
-from gops.config.entries import read_hand_ins
-from gops.config.reading import settings_from
+from gops.config.reading import read_hand_ins, settings_from
 from gops.errors import InputError
 from tests.submissions.exports import LOW, zipped
 from tests.submissions.reading import entrants, files_of, problem_of

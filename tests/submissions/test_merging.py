@@ -5,11 +5,10 @@ from pathlib import Path
 import pytest
 
 from gops import run_tournament
-from gops.config.entries import read_hand_ins
-from gops.config.reading import read_settings
+from gops.config.reading import read_hand_ins, read_settings
 from gops.errors import InputError
-from gops.submissions.merging import merged
 from gops.submissions.platforms import Submission
+from gops.submissions.unpack import merged
 from tests.submissions.exports import HIGH, LOW, RAISES, zipped
 
 

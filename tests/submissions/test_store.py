@@ -9,7 +9,7 @@ import pytest
 
 from gops.errors import GopsError
 from gops.home import hand_ins_folder
-from gops.submissions import store
+from gops.submissions.contents import store
 from tests.submissions.exports import HIGH, LOW
 from tests.submissions.reading import entrants, problem_of
 
@@ -29,13 +29,13 @@ def contents(folder):
 
 @pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
 def test_a_folder_that_was_changed_is_neither_used_nor_touched(workdir, change):
-    old = store.store("name", FILES)
+    old = store("name", FILES)
     change(old)
     as_left = contents(old)
-    new = store.store("name", FILES)
+    new = store("name", FILES)
     assert new != old
     assert (contents(new), contents(old)) == (FILES, as_left)
-    assert store.store("name", FILES) == new
+    assert store("name", FILES) == new
 
 
 def test_a_new_version_of_a_hand_in_leaves_the_old_one_in_place(workdir):
@@ -46,14 +46,14 @@ def test_a_new_version_of_a_hand_in_leaves_the_old_one_in_place(workdir):
 def test_runs_that_unpack_at_once_share_one_whole_folder(workdir):
     files = {f"{number}.txt": b"0" for number in range(50)}
     with ThreadPoolExecutor(6) as threads:
-        seen = list(threads.map(lambda _: contents(store.store("name", files)), range(6)))
+        seen = list(threads.map(lambda _: contents(store("name", files)), range(6)))
     assert seen == [files] * 6
     assert [path.name for path in hand_ins_folder().iterdir()] == ["name"]
 
 
 @pytest.mark.parametrize("name", ["aux.py", "NUL", "com1.tar.gz", "con/a.py", "a:b.txt", "end."])
 def test_a_name_that_windows_refuses_is_one_authors_problem(workdir, monkeypatch, name):
-    monkeypatch.setattr(store, "_IS_WINDOWS", True)
+    monkeypatch.setattr("gops.submissions.contents._IS_WINDOWS", True)
     files = {"one/bot.py": LOW, f"one/{name}": "", "two/bot.py": LOW, "two/auxiliary.py": ""}
     bots = entrants(workdir, files)
     assert f"'{name}' is a name that cannot be used" in problem_of(bots["one"])

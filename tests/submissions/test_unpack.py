@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from gops.config.entries import packaged_bot, read_hand_ins
+from gops.config.reading import packaged_bot, read_hand_ins
 from gops.errors import InputError
 from gops.submissions import archives, contents
 from tests.conftest import posix_only

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gops import run_tournament
-from gops.config.entries import read_hand_ins
+from gops.config.reading import read_hand_ins
 from gops.tournament.admission import hand_in_notices
 from tests.submissions.exports import HIGH, LOW
 
