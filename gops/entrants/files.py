@@ -32,7 +32,9 @@ class Listing(NamedTuple):
 def named_files(bot: BotSpec) -> list[str]:
     """List the files that its entry names, which are always among its files."""
     if isinstance(bot, ProgramBot):
-        return files_named_in(bot.folder, bot.build) + files_named_in(bot.folder, bot.command)
+        built, run = (files_named_in(bot.folder, words) for words in (bot.build, bot.command))
+        # An absolute path may be a log or a tool, unless it is the file that is run.
+        return [name for name in built + run if not os.path.isabs(name) or name in run[:1]]
     return [bot.file] if isinstance(bot, PythonBot) else []
 
 

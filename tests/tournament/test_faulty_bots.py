@@ -200,8 +200,10 @@ def test_an_isolated_bot_can_find_no_secret_in_its_process(workdir):
     for isolate in ("true", "false"):
         workdir.write("t.yaml", config + isolate)
         assert "found:." in workdir.run("tournament", "t.yaml").stderr
-    shared = "import gops; gops.play_game(['other', 'spy'], cards=1, seed=123456789000)"
-    assert "found: deck seed code." in workdir.run("-c", shared, command=[sys.executable]).stdout
+    for spy, found in (("'spy'", "found:."), ("bots.spy.bid", "found: deck seed.")):
+        call = f"gops.play_game(['random', {spy}], cards=1, seed=123456789000)"
+        script = f"import gops, bots.spy; {call}"
+        assert found in workdir.run("-c", script, command=[sys.executable]).stdout
 
 
 @posix_only

@@ -106,7 +106,7 @@ def test_an_earlier_run_is_kept_and_resume_names_each_difference(league):
         "'random' is gone",
         "'crowd' is new",
         "'one-up' has changed: `params` was",
-        "'gated' has changed: _end.py",
+        "'gated' has changed: bots/_end.py",
     ]:
         assert difference in errors
     assert contents(league, "out") == before
