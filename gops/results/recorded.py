@@ -17,9 +17,8 @@ from gops.game.seeds import deal_seeds
 from gops.records.format import TOURNAMENT_RECORD
 from gops.records.reader import PARSE_ERRORS, Record
 from gops.stats.people import Person, match_people
-from gops.stats.scoreboard import Lineup, Scoreboard
+from gops.stats.scoreboard import Lineup, Scoreboard, TallyBuilder
 from gops.stats.standings import Absent, FaultRow, Notice
-from gops.stats.tally import TallyBuilder
 from gops.tournament.header import Header, read_header
 from gops.tournament.schedule import Schedule
 

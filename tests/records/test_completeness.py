@@ -5,12 +5,12 @@ import shutil
 from itertools import chain
 
 import pytest
-from gops.results.recorded import open_run, recount
 
 from gops import run_tournament
 from gops.errors import InputError
 from gops.records.format import json_line
 from gops.records.reader import Record
+from gops.results.recorded import open_run, recount
 from tests.conftest import TESTS
 
 CONFIG = {"seed": 3, "games": 60, "rules": {"cards": 3}, "bots": ["random", "face-value", "one-up"]}

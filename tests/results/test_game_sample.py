@@ -6,9 +6,9 @@ from random import Random
 from types import SimpleNamespace
 
 import pytest
+from gops.display.viewer import viewer_data
 
 from gops import read_record, run_tournament
-from gops.display.viewer import viewer_data
 from gops.game.contest import Result, Setup
 from gops.game.rules import Game
 from gops.results.game_sample import GameSampler
