@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -13,16 +12,14 @@ from gops.solver.margin_model import estimated_margins
 from gops.solver.patterns import ImpossiblePositionError, possible_pots, slot_of
 from gops.solver.position import (
     Goal,
-    Payoffs,
     Position,
     Solution,
-    exact_values,
-    points_payoffs,
+    exact_margins,
     position_of,
     solve_payoffs,
 )
 from gops.solver.table import Table, TableError, is_solved
-from gops.solver.win_values import exact_edges, solve_for_win, win_payoffs
+from gops.solver.win_values import exact_edges, solve_for_win
 
 Source: TypeAlias = Literal["solved", "table", "estimate", "fixed-order"]
 """The last is for prizes whose order is fixed, since the coach takes them to be shuffled."""
@@ -101,7 +98,8 @@ class Coach:
         solve, ties = solve_for_win if goal == "win" else solve_payoffs, position.ties
         fast = self._fast and cards > _MAX_SOLVED_CARDS
         if position.mine.bit_count() <= (_MAX_SOLVED_CARDS_FAST if fast else _MAX_SOLVED_CARDS):
-            return Advice(solve(position, _exact_payoffs(ties, goal)), "solved", goal)
+            exact = exact_edges if goal == "win" else exact_margins
+            return Advice(solve(position, exact), "solved", goal)
         for rules in [Rules(deck, ties) for deck in range(cards, KING + 1)]:
             try:
                 if table := self._table(rules, goal):
@@ -111,7 +109,11 @@ class Coach:
                 self._warn(str(error))
             except ImpossiblePositionError:
                 continue  # try a larger deck
-        return Advice(solve(position, _estimated_payoffs(goal)), "estimate", goal)
+        if goal == "points":
+            return Advice(solve(position, estimated_margins), "estimate", goal)
+        from gops.solver.win_model import estimate_payoffs  # only this case needs NumPy
+
+        return Advice(solve(position, estimate_payoffs), "estimate", goal)
 
     def advise_seat(
         self, state: State, seat: int, goal: Goal, totals: Sequence[int], target: int | None
@@ -142,20 +144,6 @@ class Coach:
         if (rules, goal) not in self._tables and is_solved(self._folder, rules, goal):
             self._tables[rules, goal] = Table(self._folder, rules, goal)
         return self._tables.get((rules, goal))
-
-
-def _exact_payoffs(ties: Ties, goal: Goal) -> Payoffs:
-    if goal == "win":
-        return partial(win_payoffs, exact_edges(ties))
-    return partial(points_payoffs, exact_values(ties))
-
-
-def _estimated_payoffs(goal: Goal) -> Payoffs:
-    if goal == "points":
-        return estimated_margins
-    from gops.solver.win_model import estimate_payoffs  # only this case needs NumPy
-
-    return estimate_payoffs
 
 
 def checked_position(

@@ -4,8 +4,9 @@ import shutil
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import psutil
@@ -18,13 +19,10 @@ from gops.solver import points_kernel, win_kernel
 from gops.solver.patterns import Level, row_of
 from gops.solver.points_kernel import Ints
 from gops.solver.position import Goal
-from gops.solver.table import FILES, LevelFile, PointsFile, TableError, WinFile
+from gops.solver.table import FILES, LevelFile, PointsFile, TableError
 
 _GAMES_PER_TASK = 500_000
 _BASE_MEMORY, _MEMORY_PER_JOB = 400 << 20, 64 << 20
-
-Solver: TypeAlias = Callable[[Ints], list[bytes]]
-"""Takes pairs of hands whose patterns have one length, and returns the bytes to store."""
 
 
 def game_count(level: Level, length: int) -> int:
@@ -44,8 +42,14 @@ def stored_values(file: PointsFile) -> NDArray[Any]:
     return np.asarray(np.memmap(file.path, file.item.format, "r", file.data_offset, shape))
 
 
-def _points_solver(file: PointsFile, lower: PointsFile | None, length: int) -> Solver:
-    plan = points_kernel.make_plan(file.level, length)
+def _solver(file: LevelFile, lower: Any, length: int) -> Callable[[Ints], list[bytes]]:
+    """Return a function from pairs of hands, with patterns of one length, to the bytes to store."""
+    level = file.level
+    if not isinstance(file, PointsFile):
+        records = win_kernel.map_level(lower) if lower else win_kernel.terminal_level(level.rules)
+        plan_for_win = win_kernel.make_plan(level, length)
+        return lambda hands: win_kernel.solve_patterns(hands, plan_for_win, records)
+    plan = points_kernel.make_plan(level, length)
     below, unit = (stored_values(lower), lower.unit) if lower else (np.zeros(0, np.float32), 1.0)
     below.flags.writeable = False  # like a mapped level, so that Numba compiles only once
 
@@ -56,18 +60,6 @@ def _points_solver(file: PointsFile, lower: PointsFile | None, length: int) -> S
         return [values.astype(file.item.format).tobytes()]
 
     return solve
-
-
-def _win_solver(file: WinFile, lower: WinFile | None, length: int) -> Solver:
-    plan = win_kernel.make_plan(file.level, length)
-    below = win_kernel.map_level(lower) if lower else win_kernel.terminal_level(file.level.rules)
-    return lambda hands: win_kernel.solve_patterns(hands, plan, below)
-
-
-_SOLVERS: dict[Goal, Callable[[Any, Any, int], Solver]] = {
-    "points": _points_solver,
-    "win": _win_solver,
-}
 
 
 class Build:
@@ -95,10 +87,8 @@ class Build:
             return False
         try:
             file.open()
-            try:
+            with closing(file):
                 file.verify()
-            finally:
-                file.close()
         except TableError:
             self.damaged.append(file.path)
             return False
@@ -124,9 +114,8 @@ class Build:
         if free < self.disk_bytes:
             raise GopsError(
                 f"not enough disk space: {self.folder} has {free / 1e6:,.0f} MB free, and solving "
-                "needs "
-                f"{self.disk_bytes / 1e6:,.0f} MB. Free some space, or set GOPS_HOME to a folder "
-                "on another disk."
+                f"needs {self.disk_bytes / 1e6:,.0f} MB. Free some space, or set GOPS_HOME to a "
+                "folder on another disk."
             )
         free = psutil.virtual_memory().available
         if free < self.memory_bytes:
@@ -151,7 +140,7 @@ class Build:
                 advance(effort)
 
         for length in level.lengths:
-            solve, hands = _SOLVERS[file.goal](file, lower, length), np.array(level.hands(length))
+            solve, hands = _solver(file, lower, length), np.array(level.hands(length))
             step = max(1, _GAMES_PER_TASK // game_count(level, length))
             for start in range(0, len(hands), step):
                 chunk = hands[start : start + step]

@@ -149,7 +149,3 @@ def solve_in_integers(
     row_mix = [cost / total for cost in objective[columns:-1]]
     column_mix = [amounts.get(j, 0) / total for j in range(columns)]
     return divisor / total / _INTEGER_SCALE - shift, row_mix, column_mix
-
-
-def swap_players(payoffs: Sequence[Sequence[float]]) -> list[list[float]]:
-    return [[-cell for cell in column] for column in zip(*payoffs, strict=True)]

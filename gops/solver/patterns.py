@@ -11,7 +11,7 @@ for the opponent having all the played points, and the last slot is for me havin
 ties carried, every played point belongs to a player, so the leads go up in steps of 2.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import accumulate
 from math import comb
@@ -175,20 +175,15 @@ class Level:
     @cached_property
     def starts(self) -> list[int]:
         """Where the patterns of each length start; the last item is the count of all values."""
-        counts = (
-            self.pattern_count(length) * self.row(length).width if length in self.lengths else 0
-            for length in range(self.lengths.stop)
-        )
-        return list(accumulate(counts, initial=0))
+        return self._running_totals(lambda n: self.pattern_count(n) * self.row(n).width)
 
     @cached_property
     def first_patterns(self) -> list[int]:
         """Count the patterns shorter than each length; the last item is the count of all."""
-        counts = (
-            self.pattern_count(length) if length in self.lengths else 0
-            for length in range(self.lengths.stop)
-        )
-        return list(accumulate(counts, initial=0))
+        return self._running_totals(self.pattern_count)
+
+    def _running_totals(self, count: Callable[[int], int]) -> list[int]:
+        return [0] * self.size + list(accumulate(map(count, self.lengths), initial=0))
 
     @property
     def value_count(self) -> int:

@@ -1,6 +1,5 @@
 """The compiled inner loops of `gops solve`, which solve patterns from the level below."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,14 +8,13 @@ from numpy.typing import NDArray
 from gops.game.rules import CARDS_IN, KING
 from gops.solver import matrix_game, patterns
 from gops.solver.patterns import SET_NUMBER, Level, row_of
-from gops.solver.simd import LANES, compiled, load, mask_bits, store, where
+from gops.solver.simd import LANES, compiled, load, store, where
 from gops.solver.simd_simplex import SCRATCH_SIZE, Floats, solve_lanes
 
 Ints = NDArray[np.int64]
 
 _locate: Any = compiled(patterns.locate)
 _distinct_bids = compiled(patterns.distinct_bids)
-simplex: Any = compiled(matrix_game.simplex)
 CELLS = KING * KING
 
 
@@ -40,12 +38,15 @@ class Plan(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    """Scratch space for the payoffs of one pattern's games."""
+    """Scratch space for one pattern."""
 
     signs: Floats
     """For each cell, 1 or -1 as the stake is won or lost, and 0 for a tie."""
     next_values: Floats
     """For each cell, the next values: by prize set, or by game after a carried tie."""
+    payoffs: Floats
+    scratch: Floats
+    games: Floats
 
 
 def make_plan(level: Level, length: int) -> Plan:
@@ -74,9 +75,9 @@ def make_plan(level: Level, length: int) -> Plan:
 
 
 def make_workspace(plan: Plan) -> Workspace:
-    return Workspace(
-        aligned_zeros(CELLS), aligned_zeros(CELLS * len(plan.game_stakes)).reshape(CELLS, -1)
-    )
+    games = len(plan.game_stakes)
+    signs, next_values = aligned_zeros(CELLS), aligned_zeros(CELLS * games).reshape(CELLS, -1)
+    return Workspace(signs, next_values, *map(aligned_zeros, (CELLS * LANES, SCRATCH_SIZE, games)))
 
 
 def aligned_zeros(size: int) -> Floats:
@@ -89,12 +90,11 @@ def aligned_zeros(size: int) -> Floats:
 def solve_patterns(hands: Ints, plan: Plan, below: NDArray[Any], unit: float) -> Floats:
     """Return a Row of values for each pair of hands. `below` times `unit` is the level below."""
     values = np.empty((len(hands), len(plan.games_by_entry)), np.float32)
-    work, games = make_workspace(plan), aligned_zeros(len(plan.game_stakes))
-    payoffs, scratch = aligned_zeros(CELLS * LANES), aligned_zeros(SCRATCH_SIZE)
+    work = make_workspace(plan)
     for (mine, yours), row in zip(hands.tolist(), values, strict=True):
         rows, columns = gather(mine, yours, plan, below, unit, work)
-        solve_games(rows, columns, plan, work, payoffs, scratch, games)
-        average(games, plan.games_by_entry, row)
+        solve_games(rows, columns, plan, work)
+        average(work.games, plan.games_by_entry, row)
     if not np.isfinite(values).all():
         raise matrix_game.ConvergenceError
     return values
@@ -136,18 +136,10 @@ def gather(
 
 
 @compiled
-def solve_games(
-    rows: int,
-    columns: int,
-    plan: Plan,
-    work: Workspace,
-    payoffs: Floats,
-    scratch: Floats,
-    games: Floats,
-) -> None:
-    """Put the value of each of a pattern's games into `games`, or NaN if it will not converge."""
+def solve_games(rows: int, columns: int, plan: Plan, work: Workspace) -> None:
+    """Put the value of each game into `work.games`, or NaN if it will not converge."""
     carry, game_sets, game_stakes = plan.carry, plan.game_sets, plan.game_stakes
-    signs, next_values = work
+    signs, next_values, payoffs, scratch, games = work
     span = next_values.shape[1]
     for first in range(0, plan.game_count, LANES):
         sets, stakes = load(game_sets, first), load(game_stakes, first)
@@ -159,26 +151,7 @@ def solve_games(
                     payoff = where(sets == prizes, next_values[cell, np.uintp(prizes)], payoff)
                 payoff = payoff + stakes * signs[cell]
             store(payoffs, cell * LANES, payoff)
-        values = solve_lanes(payoffs, rows, columns, scratch)
-        store(games, first, values)
-        if mask_bits(where(values == values, 0.0, 1.0) > 0.0):
-            for lane in range(min(LANES, plan.game_count - first)):
-                if math.isnan(games[first + lane]):
-                    games[first + lane] = solve_lane_float64(payoffs, rows, columns, lane)
-
-
-@compiled
-def solve_lane_float64(payoffs: Floats, rows: int, columns: int, lane: int) -> Any:
-    cells = np.empty(rows * columns)
-    for cell in range(rows * columns):
-        cells[cell] = payoffs[cell * LANES + lane]
-    tableau, labels = np.empty((rows + 1) * (columns + 1)), np.empty(rows + columns, np.int64)
-    value = simplex(cells, rows, columns, tableau, labels, np.empty(rows + columns))
-    if math.isnan(value):  # rounding errors differ with the players swapped, so try that
-        for cell in range(rows * columns):
-            cells[cell % columns * rows + cell // columns] = -payoffs[cell * LANES + lane]
-        value = -simplex(cells, columns, rows, tableau, labels, np.empty(rows + columns))
-    return value
+        store(games, first, solve_lanes(payoffs, rows, columns, scratch))
 
 
 @compiled

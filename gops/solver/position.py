@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from gops.errors import InputError
 from gops.game.rules import CARDS_IN, Card, CardSet, Ties, card_set
 from gops.game.state import State
-from gops.solver.matrix_game import solve_matrix, swap_players
+from gops.solver.matrix_game import solve_matrix
 from gops.solver.patterns import canonical_hands, distinct_bids
 
 Goal: TypeAlias = Literal["points", "win"]
@@ -70,18 +70,13 @@ def points_payoffs(values: Values, position: Position) -> list[list[float]]:
     return [[payoff(bid, reply) for reply in replies] for bid in bids]
 
 
-def solve_turn(position: Position, values: Values) -> Solution:
-    """Solve a turn for points."""
-    return solve_payoffs(position, partial(points_payoffs, values))
-
-
 def solve_payoffs(position: Position, payoffs_of: Payoffs) -> Solution:
     mine, yours = position.mine, position.yours
     # Both players solve the same matrix, so that one best-response pass measures both seats.
     if mine < yours:
         payoffs = payoffs_of(position._replace(mine=yours, yours=mine, lead=-position.lead))
         value, your_mix, my_mix = solve_matrix(payoffs)
-        value, payoffs = -value, swap_players(payoffs)
+        value, payoffs = -value, [[-cell for cell in each] for each in zip(*payoffs, strict=True)]
     else:
         payoffs = payoffs_of(position)
         value, my_mix, your_mix = solve_matrix(payoffs)
@@ -97,16 +92,16 @@ def solve_payoffs(position: Position, payoffs_of: Payoffs) -> Solution:
     return Solution(value, mix, costs)
 
 
-def exact_values(ties: Ties) -> Values:
-    """Return a function that solves by recursion. Each extra card costs about 10x more."""
-    return partial(_exact_value, ties)
+def exact_margins(position: Position) -> list[list[float]]:
+    return points_payoffs(partial(exact_value, position.ties), position)
 
 
-def _exact_value(ties: Ties, mine: CardSet, yours: CardSet, prizes: CardSet, pot: int) -> float:
+def exact_value(ties: Ties, mine: CardSet, yours: CardSet, prizes: CardSet, pot: int) -> float:
+    """Solve by recursion. Each extra card costs about 10x more."""
     if mine == yours:
         return 0.0
     if mine < yours:
-        return -_exact_value(ties, yours, mine, prizes, pot)
+        return -exact_value(ties, yours, mine, prizes, pot)
     high, low = canonical_hands(mine, yours)
     turns = [Position(high, low, prizes ^ 1 << top, pot + top, ties) for top in CARDS_IN[prizes]]
     return sum(map(_turn_value, turns)) / len(turns)
@@ -114,4 +109,4 @@ def _exact_value(ties: Ties, mine: CardSet, yours: CardSet, prizes: CardSet, pot
 
 @lru_cache(maxsize=1 << 16)
 def _turn_value(position: Position) -> float:
-    return solve_turn(position, exact_values(position.ties)).value
+    return solve_payoffs(position, exact_margins).value

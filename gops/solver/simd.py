@@ -25,14 +25,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _MASK = ir.VectorType(ir.IntType(1), LANES)
 
-
-def _sources_digest() -> str:
-    folder = Path(__file__).parent
-    sources = [*sorted(folder.glob("*.py")), folder.parent / "game/rules.py"]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
-
-
-_SOURCES = _sources_digest()
+_FOLDER = Path(__file__).parent
+_FILES = [*sorted(_FOLDER.glob("*.py")), _FOLDER.parent / "game/rules.py"]
+_SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in _FILES)).hexdigest()[:12]
 
 
 def compiled(function: Function) -> Function:
@@ -180,18 +175,14 @@ def _mask_bits(context: Any, mask: Any) -> Any:
     return types.int64(mask), _instruction(types.int64, emit, 0)
 
 
-def _trailing_zeros(context: Any, bits: Any) -> Any:
-    def emit(builder: Any, bits: Any) -> Any:
-        return builder.cttz(bits, ir.IntType(1)(0))
+def _zero_counter(instruction: Callable[..., Any]) -> Any:
+    def count(context: Any, bits: Any) -> Any:
+        def emit(builder: Any, bits: Any) -> Any:
+            return instruction(builder, bits, ir.IntType(1)(0))
 
-    return types.int64(types.int64), _instruction(types.int64, emit, 1)
+        return types.int64(types.int64), _instruction(types.int64, emit, 1)
 
-
-def _leading_zeros(context: Any, bits: Any) -> Any:
-    def emit(builder: Any, bits: Any) -> Any:
-        return builder.ctlz(bits, ir.IntType(1)(0))
-
-    return types.int64(types.int64), _instruction(types.int64, emit, 1)
+    return extending.intrinsic(count)
 
 
 def _broadcast(context: Any, number: Any) -> Any:
@@ -210,8 +201,7 @@ where = extending.intrinsic(_where)
 reverse_lanes = extending.intrinsic(_reverse_lanes)
 mask_bits = extending.intrinsic(_mask_bits)
 """mask_bits(mask): an integer in which bit n is lane n."""
-trailing_zeros = extending.intrinsic(_trailing_zeros)
-leading_zeros = extending.intrinsic(_leading_zeros)
+trailing_zeros, leading_zeros = _zero_counter(ir.IRBuilder.cttz), _zero_counter(ir.IRBuilder.ctlz)
 copy_permuted = extending.intrinsic(_copy_permuted)
 """copy_permuted(target, to, source, start, orders, first): copy PERMUTE_WIDTH floats.
 

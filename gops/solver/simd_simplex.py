@@ -1,18 +1,21 @@
 """Solves LANES matrix games of one shape at once. Each SIMD lane makes its own pivots.
 
 The arithmetic is float32, so every result is verified. A lane's value is accepted only if its two
-mixes prove that value against the original payoffs. The caller solves the other lanes in float64.
+mixes prove that value against the original payoffs. The other lanes are solved again in float64.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gops.game.rules import KING
+from gops.solver import matrix_game
 from gops.solver.simd import LANES, Lanes, broadcast, compiled, load, mask_bits, store, where
 
 Floats = NDArray[np.float32]
+simplex: Any = compiled(matrix_game.simplex)
 
 MAX_GAP = 2e-4
 _MAX_PIVOTS = 40
@@ -28,7 +31,7 @@ SCRATCH_SIZE = _TABLEAU + (KING + 1) * _SIDE
 
 @compiled
 def solve_lanes(payoffs: Floats, rows: int, columns: int, scratch: Floats) -> Lanes:
-    """Return each lane's value to the row player, or NaN where it is not proved to MAX_GAP."""
+    """Return each lane's value to the row player, or NaN where it does not converge."""
     height, width = rows * LANES, columns * LANES
     stride = width + LANES
     objective = _TABLEAU + rows * stride
@@ -119,7 +122,27 @@ def solve_lanes(payoffs: Floats, rows: int, columns: int, scratch: Floats) -> La
         column = next_column
         if not mask_bits(column > -1.0):
             break
-    return _certified_value(payoffs, rows, columns, scratch)
+    values = _certified_value(payoffs, rows, columns, scratch)
+    store(scratch, 0, values)
+    if mask_bits(values == values) != (1 << LANES) - 1:
+        for lane in range(LANES):
+            if math.isnan(scratch[lane]):
+                scratch[lane] = _solve_lane_float64(payoffs, rows, columns, lane)
+    return load(scratch, 0)
+
+
+@compiled
+def _solve_lane_float64(payoffs: Floats, rows: int, columns: int, lane: int) -> Any:
+    cells = np.empty(rows * columns)
+    for cell in range(rows * columns):
+        cells[cell] = payoffs[cell * LANES + lane]
+    tableau, labels = np.empty((rows + 1) * (columns + 1)), np.empty(rows + columns, np.int64)
+    value = simplex(cells, rows, columns, tableau, labels, np.empty(rows + columns))
+    if math.isnan(value):  # rounding errors differ with the players swapped, so try that
+        for cell in range(rows * columns):
+            cells[cell % columns * rows + cell // columns] = -payoffs[cell * LANES + lane]
+        value = -simplex(cells, columns, rows, tableau, labels, np.empty(rows + columns))
+    return value
 
 
 @compiled

@@ -75,22 +75,20 @@ class LevelFile:
     def write(self, chunks: Iterable[bytes]) -> None:
         """Save the level atomically."""
         partial_file = self.path.with_suffix(".part")
-        checksums, pending = bytearray(), b""
+        checksums, pending = list[bytes](), bytearray()
         try:
             with partial_file.open("wb") as file:
                 file.write(self.header)
                 for chunk in chunks:
                     file.write(chunk)
                     pending += chunk
-                    whole = len(pending) - len(pending) % _BLOCK
-                    for start in range(0, whole, _BLOCK):
-                        block = pending[start : start + _BLOCK]
-                        checksums += self._checksum(len(checksums) // _CHECKSUM.size, block)
-                    pending = pending[whole:]
+                    while len(pending) >= _BLOCK:
+                        checksums.append(self._checksum(len(checksums), pending[:_BLOCK]))
+                        del pending[:_BLOCK]
                 self.data_bytes = file.tell() - self.data_offset
                 if pending:
-                    checksums += self._checksum(len(checksums) // _CHECKSUM.size, pending)
-                file.write(checksums)
+                    checksums.append(self._checksum(len(checksums), pending))
+                file.writelines(checksums)
                 file.flush()
                 os.fsync(file.fileno())
             partial_file.replace(self.path)
@@ -136,7 +134,7 @@ class LevelFile:
             raise self._error("is damaged")
         return block
 
-    def _checksum(self, number: int, block: bytes) -> bytes:
+    def _checksum(self, number: int, block: bytes | bytearray) -> bytes:
         # Including the header and the number also catches a valid block in the wrong place.
         return _CHECKSUM.pack(zlib.crc32(block, zlib.crc32(self.header, number)))
 

@@ -17,7 +17,7 @@ from gops.game.rules import KING, Rules, full_suit
 from gops.solver import points_kernel
 from gops.solver.matrix_game import ConvergenceError
 from gops.solver.patterns import SLOTS_PER_POINT, Level, last_slot, possible_slots
-from gops.solver.points_kernel import CELLS, Ints, aligned_zeros, list_cells, solve_lane_float64
+from gops.solver.points_kernel import CELLS, Ints, aligned_zeros, list_cells
 from gops.solver.simd import (
     LANES,
     PERMUTE_WIDTH,
@@ -36,6 +36,19 @@ from gops.solver.simd_simplex import MAX_GAP, SCRATCH_SIZE, Floats, solve_lanes
 from gops.solver.table import SURE_WIN, WinFile
 
 MAX_LINE_VECTORS = -(-(KING * (KING + 1) + 1) // LANES)
+Shorts = NDArray[np.int16]
+
+_ROUNDER = 1.5 * 2**23  # adding and subtracting this rounds a float32 to an integer
+_LINE_STRIDE = (MAX_LINE_VECTORS + 2) * LANES + 16  # whole vectors overrun a line at both ends
+_QUEUE_STRIDE = LANES + PERMUTE_WIDTH  # the last copy can overrun a full batch
+_COMPRESS_ORDERS = np.array(
+    [
+        sorted(range(PERMUTE_WIDTH), key=lambda n: not bits >> n & 1)
+        for bits in range(1 << PERMUTE_WIDTH)
+    ],
+    np.int32,
+).ravel()
+"""For each bit mask, the permutation that moves the selected lanes to the front."""
 
 
 class Plan(NamedTuple):
@@ -74,11 +87,6 @@ def make_plan(level: Level, length: int) -> Plan:
     starts = np.cumsum([0, *widths.tolist()], dtype=np.int64)
     firsts = np.array(below.first_patterns, np.int64)
     return Plan(points, step, firsts, last_slots, starts, game_slots, value_slots)
-
-
-Shorts = NDArray[np.int16]
-
-_ROUNDER = 1.5 * 2**23  # adding and subtracting this rounds a float32 to an integer
 
 
 class StoredLevel(NamedTuple):
@@ -155,18 +163,6 @@ def write_record(games: Floats, plan: Plan, line: Floats, record: Shorts) -> int
             store(record, length + done, load(line, first + done))
         length += count
     return int(length)
-
-
-_LINE_STRIDE = (MAX_LINE_VECTORS + 2) * LANES + 16  # whole vectors overrun a line at both ends
-_QUEUE_STRIDE = LANES + PERMUTE_WIDTH  # the last copy can overrun a full batch
-_COMPRESS_ORDERS = np.array(
-    [
-        sorted(range(PERMUTE_WIDTH), key=lambda n: not bits >> n & 1)
-        for bits in range(1 << PERMUTE_WIDTH)
-    ],
-    np.int32,
-).ravel()
-"""For each bit mask, the permutation that moves the selected lanes to the front."""
 
 
 class Workspace(NamedTuple):
@@ -322,11 +318,8 @@ def _solve_queued(rows: int, columns: int, count: int, work: Workspace) -> bool:
     store(scratch, 0, solve_lanes(payoffs, rows, columns, scratch))
     converged = True
     for lane in range(count):
-        value = scratch[lane]
-        if math.isnan(value):
-            value = solve_lane_float64(payoffs, rows, columns, lane)
-            converged &= not math.isnan(value)
-        games[np.uintp(destinations[lane])] = value
+        converged &= not math.isnan(scratch[lane])
+        games[np.uintp(destinations[lane])] = scratch[lane]
     for lane in range(PERMUTE_WIDTH):
         destinations[lane] = destinations[LANES + lane]
     return converged

@@ -18,6 +18,7 @@ The gap shrinks as the players score points.
 
 import math
 import zipfile
+import zlib
 from collections.abc import Sequence
 from functools import cache, lru_cache, partial
 from itertools import accumulate
@@ -42,6 +43,7 @@ UNIT = 2.0**-12
 MAX_HAND_SIZE = KING - 1  # the first turn's own value is never needed
 _ALL_POINTS = KING * (KING + 1) // 2
 _LEADS = 2 * _ALL_POINTS + 3  # every lead from -92 to 92
+_NEGLIGIBLE_JUMP = 0.01  # a smaller jump in the edge is not worth running the networks for
 _TOP = 5
 _BY_TOP, _TAKEN, _TIED, _GROUPS = accumulate(
     [MAX_HAND_SIZE + 1, 2**_TOP, MAX_HAND_SIZE, MAX_HAND_SIZE]
@@ -56,20 +58,20 @@ class Networks(NamedTuple):
     stakes: Sequence[Array]
 
 
-def layer_name(size: int, part: str, number: int) -> str:
-    return f"{size}-{part}-{number}"
+def read_layers(path: Path, name: str) -> list[Array]:
+    """Return one network's matrices. `champion`'s file of networks has this format too."""
+    try:
+        with path.open("rb") as file, np.load(file) as stored:
+            if stored["version"] != FORMAT_VERSION or f"{name}-0" not in stored:
+                raise GopsError(f"{path} belongs to another version; reinstall gops")
+            return [stored[key] * UNIT for key in sorted(stored) if key.startswith(name)]
+    except (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        raise GopsError(f"{path} cannot be read ({error}); reinstall gops") from None
 
 
 @cache
 def read_networks(size: int) -> Networks:
-    try:
-        with np.load(DATA) as data:
-            if data["version"] != FORMAT_VERSION:
-                raise GopsError(f"{DATA} belongs to another version; reinstall gops")
-            names = [[layer_name(size, part, n) for n in range(3)] for part in Networks._fields]
-            return Networks(*([data[name] * UNIT for name in layers] for layers in names))
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
-        raise GopsError(f"{DATA} cannot be read ({error}); reinstall gops") from None
+    return Networks(*(read_layers(DATA, f"{size}-{part}") for part in Networks._fields))
 
 
 def hand_features(mine: Array, yours: Array) -> Array:
@@ -205,9 +207,6 @@ def estimate_payoffs(position: Position) -> list[list[float]]:
     return payoffs
 
 
-_NEGLIGIBLE_JUMP = 0.01  # a smaller jump in the edge is not worth running the networks for
-
-
 def estimated_turn(
     state: State, seat: int, totals: Sequence[int], target: int | None
 ) -> tuple[Position, Payoffs]:
@@ -231,36 +230,24 @@ def _match_payoffs(rules: Rules, points_to_go: int, position: Position) -> list[
     games_after = math.ceil(gap / (awarded_share * sum(rules.suit)))
     later_squares = games_after * sum(card * card for card in rules.suit)
     later_safe_lead = _safe_lead_factor(rules) * math.sqrt(later_squares)
-    smooth = _score_to_edge(gap / later_safe_lead)
+    smooth = score_to_edge(gap / later_safe_lead)
     edges = _smooth_edges(rules, position, smooth, later_safe_lead)
     if smooth < 1 - _NEGLIGIBLE_JUMP:
         for shift in (1 - gap, gap - 1):
             jumps = estimate_payoffs(position._replace(lead=position.lead + shift))
-            edges = [
-                [edge + (1 - smooth) / 2 * jump for edge, jump in zip(*rows, strict=True)]
-                for rows in zip(edges, jumps, strict=True)
-            ]
-    return edges
+            edges += (1 - smooth) / 2 * np.array(jumps)
+    return list(edges.tolist())
 
 
-def _smooth_edges(
-    rules: Rules, position: Position, limit: float, later_safe_lead: float
-) -> list[list[float]]:
+def _smooth_edges(rules: Rules, position: Position, limit: float, later_safe_lead: float) -> Any:
     """Return edges from `-limit` to `limit`. More games to come make the curve flatter."""
     mine, yours, prizes, stake, ties, lead = position
     squares = sum(card * card for card in CARDS_IN[prizes])
-    pot = stake if ties == "carry" and prizes else 0
-    later, scale = limit * later_safe_lead, _safe_lead_factor(rules)
-
-    def edge(margin: float, pot: int) -> float:
-        safe_lead = math.sqrt(later * later + scale * scale * (squares + pot * pot))
-        return limit * _score_to_edge((lead + margin) / safe_lead)
-
     bids, replies = CARDS_IN[distinct_bids(mine, yours)], CARDS_IN[distinct_bids(yours, mine)]
-    return [
-        [edge(m, pot if bid == reply else 0) for reply, m in zip(replies, margins, strict=True)]
-        for bid, margins in zip(bids, estimated_margins(position), strict=True)
-    ]
+    pots = np.equal.outer(bids, replies) * (stake if ties == "carry" and prizes else 0)
+    later, scale = limit * later_safe_lead, _safe_lead_factor(rules)
+    safe_leads = np.sqrt(later * later + scale * scale * (squares + pots * pots))
+    return limit * score_to_edge(np.add(estimated_margins(position), lead) / safe_leads)
 
 
 def _safe_lead_factor(rules: Rules) -> float:
@@ -269,7 +256,3 @@ def _safe_lead_factor(rules: Rules) -> float:
     The constants are fitted to the edges that the networks give on the first turn.
     """
     return min(0.4 + 0.1 * rules.cards, 1.4)
-
-
-def _score_to_edge(score: float) -> float:
-    return float(s_curve(max(-1.0, min(score, 1.0))))

@@ -62,18 +62,18 @@ def solve_for_win(position: Position, payoffs_of: Payoffs) -> Solution:
     return Solution(chance, mix, {card: cost / 2 for card, cost in costs.items()})
 
 
-def exact_edges(ties: Ties) -> Edges:
-    """Return a function that solves by recursion. Each extra card costs about 10x more."""
-    return partial(_exact_edge, ties)
+def exact_edges(position: Position) -> list[list[float]]:
+    return win_payoffs(partial(exact_edge, position.ties), position)
 
 
-def _exact_edge(
+def exact_edge(
     ties: Ties, mine: CardSet, yours: CardSet, prizes: CardSet, pot: int, lead: int
 ) -> float:
+    """Solve by recursion. Each extra card costs about 10x more."""
     if abs(lead) > sum(CARDS_IN[prizes]) + pot:
         return 1.0 if lead > 0 else -1.0
     if mine < yours:
-        return -_exact_edge(ties, yours, mine, prizes, pot, -lead)
+        return -exact_edge(ties, yours, mine, prizes, pot, -lead)
     hands = canonical_hands(mine, yours)
     turns = [Position(*hands, prizes ^ 1 << top, pot + top, ties, lead) for top in CARDS_IN[prizes]]
     return sum(map(_turn_edge, turns)) / len(turns)
@@ -81,4 +81,4 @@ def _exact_edge(
 
 @lru_cache(maxsize=1 << 16)
 def _turn_edge(position: Position) -> float:
-    return solve_matrix(win_payoffs(exact_edges(position.ties), position))[0]
+    return solve_matrix(exact_edges(position))[0]

@@ -35,34 +35,25 @@ def elo_ratings(
 
 def _fit(bots: int, pair_results: PairResults) -> tuple[_Floats, _Floats]:
     """Minimise the negative log-likelihood by Newton's method. Return strengths and its Hessian."""
-    scores, contests = np.zeros((bots, bots)), np.zeros((bots, bots))
+    scores = np.zeros((bots, bots))
     for (first, second), (score, count) in pair_results.items():
         scores[first, second] += score
         scores[second, first] += count - score
-        contests[first, second] += count
-        contests[second, first] += count
-    strengths = np.zeros(bots)
+    strengths, contests = np.zeros(bots), scores + scores.T
     for _ in range(_MAX_ITERATIONS):
-        gradient, hessian = _gradient_and_hessian(strengths, scores, contests)
+        win_chances = _sigmoid(strengths[:, None] - strengths)
+        gradient = (contests * win_chances - scores).sum(axis=1)
+        weights = contests * win_chances * (1 - win_chances)
+        hessian = np.diag(weights.sum(axis=1)) - weights
+        # The prior is one draw against an average bot, which keeps every rating finite.
+        gradient += _sigmoid(strengths) - 0.5
+        hessian += np.diag(np.maximum(_sigmoid(strengths) * _sigmoid(-strengths), 1e-12))
         step = np.linalg.solve(hessian, gradient)
         step_size = np.abs(step).max()
         strengths -= step / max(step_size, 1.0)  # a full step can overshoot
         if step_size < _TOLERANCE:
             break
     return strengths, hessian
-
-
-def _gradient_and_hessian(
-    strengths: _Floats, scores: _Floats, contests: _Floats
-) -> tuple[_Floats, _Floats]:
-    win_chances = _sigmoid(strengths[:, None] - strengths)
-    gradient = (contests * win_chances - scores).sum(axis=1)
-    weights = contests * win_chances * (1 - win_chances)
-    hessian = np.diag(weights.sum(axis=1)) - weights
-    # The prior is one draw against an average bot, which keeps every rating finite.
-    gradient += _sigmoid(strengths) - 0.5
-    hessian += np.diag(np.maximum(_sigmoid(strengths) * _sigmoid(-strengths), 1e-12))
-    return gradient, hessian
 
 
 def _sigmoid(logits: _Floats) -> _Floats:

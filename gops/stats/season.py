@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from gops.stats.people import Person
-from gops.stats.standings import Row
+from gops.stats.standings import Row, without_unused_keys
 
 
 @dataclass
@@ -24,11 +24,7 @@ class Season:
     standings: list[SeasonRow]
 
     def to_dict(self) -> dict[str, Any]:
-        rows = [
-            {key: value for key, value in asdict(row).items() if key != "id" or value}
-            for row in self.standings
-        ]
-        return {"rounds": self.rounds, "standings": rows}
+        return asdict(self, dict_factory=without_unused_keys)
 
 
 def compute_season(

@@ -1,6 +1,7 @@
 """Computes the standings from a scoreboard. The JSON and every other format show these."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import combinations, pairwise
@@ -12,6 +13,9 @@ from gops.stats.bracket import Bracket
 from gops.stats.intervals import Rate, clearly_above, win_rate
 from gops.stats.ratings import PairResults, elo_ratings
 from gops.stats.scoreboard import WIN_UNITS, FaultSummary, Lineup, Scoreboard, TableTotals
+
+_Seats = list[tuple[TableTotals, int]]
+"""Each of a bot's tables that count, with its seat there."""
 
 
 class _Keyed:
@@ -96,7 +100,7 @@ class Standings:
 
     def to_dict(self) -> dict[str, Any]:
         """Return what parsing the JSON output would give."""
-        return dict(json.loads(json.dumps(asdict(self, dict_factory=_without_unused_keys))))
+        return dict(json.loads(json.dumps(asdict(self, dict_factory=without_unused_keys))))
 
     def have_met(self, players: Sequence[str]) -> bool:
         """Return whether the first player met all the others in contests that count."""
@@ -111,26 +115,8 @@ class Standings:
             absent.id = ids.get(absent.bot)
 
 
-def _without_unused_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_unused_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return {key: value for key, value in pairs if key not in ("id", "bracket") or value}
-
-
-@dataclass
-class _BotTotals:
-    """One bot's totals over the tables that count."""
-
-    shares_by_group: list[int]
-    played_by_group: list[int]
-    deals: int = 0
-    wins: int = 0
-    draws: int = 0
-    points: int = 0
-    opponents_points: int = 0
-    faults: int = 0
-
-    def win_rate(self) -> Rate:
-        wins = [share / WIN_UNITS for share in self.shares_by_group]
-        return win_rate(wins, self.played_by_group, self.deals)
 
 
 def compute_standings(
@@ -153,15 +139,18 @@ def compute_standings(
     }
     # In a knockout, a disqualified bot is not ranked, but the ties that it won still count.
     rated = sorted({*ranked, *(bot for lineup in tables for bot in lineup)})
-    totals = _bot_totals(rated, tables, scoreboard.groups)
-    rates = {bot: totals[bot].win_rate() for bot in rated}
+    lineups = defaultdict(list)
+    for lineup in tables:
+        for bot in lineup:
+            lineups[bot].append(lineup)
     pair_results, residuals = _pair_results(rated, tables, scoreboard.groups)
     ratings = elo_ratings(len(rated), pair_results, residuals) if rated else []
     opponents = max(map(len, tables), default=2) - 1
-    rows = {
-        bot: _row(names[bot], totals[bot], rates[bot], rating, opponents)
-        for bot, rating in zip(rated, ratings, strict=True)
-    }
+    rows, rates = {}, {}
+    for bot, rating in zip(rated, ratings, strict=True):
+        seats = [(tables[lineup], lineup.index(bot)) for lineup in lineups[bot]]
+        rates[bot] = _win_rate(seats, scoreboard.groups)
+        rows[bot] = _row(names[bot], seats, rates[bot], rating, opponents)
     order = sorted(
         ranked, key=lambda bot: (-rows[bot].win_rate, -rows[bot].mean_margin, names[bot])
     )
@@ -210,47 +199,39 @@ def _named_ties(bracket: Bracket, names: Sequence[str]) -> list[list[Tie]]:
     ]
 
 
-def _row(
-    name: str, totals: _BotTotals, rate: Rate, rating: tuple[float, float], opponents: int
-) -> Row:
+def _win_rate(seats: _Seats, groups: int) -> Rate:
+    shares = played = [0] * groups
+    for table, seat in seats:
+        shares = list(map(add, shares, table.shares_by_group(seat)))
+        played = list(map(add, played, table.played_by_group()))
+    deals = max((table.played for table, _ in seats), default=0)
+    return win_rate([share / WIN_UNITS for share in shares], played, deals)
+
+
+def _row(name: str, seats: _Seats, rate: Rate, rating: tuple[float, float], opponents: int) -> Row:
     """Return a bot's row, with its rank still to be set."""
-    played = sum(totals.played_by_group)
-    margin = totals.points - totals.opponents_points / opponents
+    played = sum(table.played for table, _ in seats)
+    wins = sum(table.wins[seat] for table, seat in seats)
+    draws = sum(table.draws[seat] for table, seat in seats)
+    points = sum(table.points[seat] for table, seat in seats)
+    margin = points - (sum(sum(table.points) for table, _ in seats) - points) / opponents
+    faults = (n for table, seat in seats for key, n in table.faults.items() if key[0] == seat)
     elo, half_width = rating
     return Row(
         rank=0,
         name=name,
         played=played,
-        wins=totals.wins,
-        draws=totals.draws,
-        losses=played - totals.wins - totals.draws,
+        wins=wins,
+        draws=draws,
+        losses=played - wins - draws,
         win_rate=round(rate.rate, 6),
         win_rate_ci=(round(rate.low, 6), round(rate.high, 6)),
-        mean_points=round(totals.points / max(played, 1), 4),
+        mean_points=round(points / max(played, 1), 4),
         mean_margin=round(margin / max(played, 1), 4),
         elo=round(elo, 2),
         elo_ci=(round(elo - half_width, 2), round(elo + half_width, 2)),
-        faults=totals.faults,
+        faults=sum(count.times for count in faults),
     )
-
-
-def _bot_totals(
-    ranked: list[int], tables: dict[Lineup, TableTotals], groups: int
-) -> dict[int, _BotTotals]:
-    totals = {bot: _BotTotals([0] * groups, [0] * groups) for bot in ranked}
-    for lineup, table in tables.items():
-        for seat, bot in enumerate(lineup):
-            own = totals[bot]
-            own.shares_by_group = list(map(add, own.shares_by_group, table.shares_by_group(seat)))
-            own.played_by_group = list(map(add, own.played_by_group, table.played_by_group()))
-            own.deals = max(own.deals, table.played)
-            own.wins += table.wins[seat]
-            own.draws += table.draws[seat]
-            own.points += table.points[seat]
-            own.opponents_points += sum(table.points) - table.points[seat]
-        for (seat, _), faults in table.faults.items():
-            totals[lineup[seat]].faults += faults.times
-    return totals
 
 
 def _pair_results(

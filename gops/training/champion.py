@@ -7,25 +7,36 @@ guess the mixes that the search finds.
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from gops.bots._champion import network
-from gops.bots._champion.positions import Array, Positions
+from gops.bots._champion.positions import Positions
 from gops.bots._champion.turn_game import TurnOutputs, split_outputs
 from gops.errors import GopsError
-from gops.training.champion_games import TurnBatch, ValueBatch, collect, concatenate, training_games
+from gops.solver.win_model import Array
+from gops.training.champion_games import TurnBatch, collect, training_games
 from gops.training.champion_networks import FAST_DTYPE, MLP, Networks, to_tensor
-from gops.training.command import make_parser, positive_int, reporting, writable_file
+from gops.training.command import add_number, make_parser, reporting, writable_file
 
 _MOMENTUM = 0.9
 _NEWTON_SCHULZ_STEPS = 5
 _NEWTON_SCHULZ_COEFFICIENTS = 3.4445, -4.775, 2.0315
 _ADAMW_STEP_SIZE = 0.2  # steps get this root mean square, so that both take one learning rate
+_MINIBATCH = 2048
+_WEIGHT_DECAY = 0.02
+_EVEN_SHARE = 0.4  # of the weight in the payoff loss; the rest goes to the cards in the mix
+_GUESS_COEF = 0.004  # the weight of the first guess's loss
+_WARMUP_ITERATIONS = 10
+_CHECKPOINT_VERSION = 1
+_LOAD_ERRORS = (OSError, EOFError, LookupError, TypeError, RuntimeError, pickle.UnpicklingError)
+_SEED = 1
 
 
 class Muon(torch.optim.Optimizer):
@@ -61,16 +72,6 @@ def orthogonalise(matrix: Tensor) -> Tensor:
     return result
 
 
-_MINIBATCH = 2048
-_WEIGHT_DECAY = 0.02
-_EVEN_SHARE = 0.4  # of the weight in the payoff loss; the rest goes to the cards in the mix
-_GUESS_COEF = 0.004  # the weight of the first guess's loss
-
-
-def value_loss(logits: Tensor, targets: Tensor) -> Tensor:
-    return torch.nn.functional.binary_cross_entropy_with_logits(logits[:, 0], targets)
-
-
 def turn_loss(outputs: TurnOutputs[Tensor], batch: TurnBatch[Tensor]) -> Tensor:
     """Return the squared error of the payoffs, plus the cross-entropy of the first guess."""
     even = batch.legal / batch.legal.sum(1, keepdim=True)
@@ -88,33 +89,6 @@ def predicted_action_values(outputs: TurnOutputs[Tensor], batch: TurnBatch[Tenso
     outbid = zeros.scatter_add(1, cards, outputs.outbid_winner * batch.would_take)
     own_terms = outputs.spend + outputs.take * batch.takes
     return own_terms.scatter_add(1, cards, ties) + outbid.cumsum(1) - outbid
-
-
-class Updater:
-    """Trains one model, and holds the state of its optimizers."""
-
-    def __init__(self, model: Networks, rng: np.random.Generator) -> None:
-        self._model = model
-        self._rng = rng
-        self._turn_optimizers = _make_optimizers(model.turn)
-        self._value_optimizers = _make_optimizers(model.value)
-        self.optimizers = self._turn_optimizers + self._value_optimizers
-
-    def update_value(self, batch: ValueBatch, learning_rate: float) -> None:
-        for inputs, targets in self._minibatches(batch):
-            loss = value_loss(self._model.value(inputs), targets)
-            _step(self._value_optimizers, loss, learning_rate)
-
-    def update_turn(self, batch: TurnBatch[Array], learning_rate: float) -> None:
-        for columns in self._minibatches(batch):
-            minibatch = TurnBatch(*columns)
-            loss = turn_loss(split_outputs(self._model.turn(minibatch.inputs)), minibatch)
-            _step(self._turn_optimizers, loss, learning_rate)
-
-    def _minibatches(self, batch: Sequence[Array]) -> Iterator[list[Tensor]]:
-        count = len(batch[0])
-        for rows in np.array_split(self._rng.permutation(count), max(1, count // _MINIBATCH)):
-            yield [to_tensor(column.take(rows, 0)) for column in batch]
 
 
 def _make_optimizers(network: MLP) -> list[torch.optim.Optimizer]:
@@ -135,60 +109,55 @@ def _step(optimizers: Sequence[torch.optim.Optimizer], loss: Tensor, learning_ra
         optimizer.zero_grad()
 
 
-_WARMUP_ITERATIONS = 10
-_CHECKPOINT_VERSION = 1
-_LOAD_ERRORS = (OSError, EOFError, LookupError, TypeError, RuntimeError, pickle.UnpicklingError)
+@dataclass
+class Trainer:
+    """Trains `model` in place. The defaults are the settings for the shipped networks."""
 
-
-class TrainingConfig(NamedTuple):
-    """The defaults are the settings for the shipped networks."""
-
+    model: Networks
+    rng: np.random.Generator
+    champion: Networks | None = None
+    """A frozen opponent for all the other seats. Without one, `model` plays itself."""
     seat_counts: tuple[int, ...] = (3, 3, 4, 4, 5, 6, 7)
     """An iteration plays one rollout for each item. A small table is the hardest to defend."""
     games_per_rollout: int = 192
     learning_rate: float = 0.0015
     start_games: Callable[[np.random.Generator, int, int], Positions] = training_games
     """Takes a generator, a number of games and a number of seats."""
+    iterations: int = 0
 
-
-class Trainer:
-    """Trains `model` in place, against itself or against copies of a frozen `champion`."""
-
-    def __init__(
-        self,
-        model: Networks,
-        config: TrainingConfig,
-        rng: np.random.Generator,
-        champion: Networks | None = None,
-    ) -> None:
+    def __post_init__(self) -> None:
         torch.set_num_threads(1)  # the networks are too small to gain from more
         torch.set_flush_denormal(True)  # products of tiny probabilities would be very slow
-        self.model, self._config, self._rng, self._champion = model, config, rng, champion
-        self._updater = Updater(model, rng)
-        self.iterations = 0
-
-    @property
-    def games_played(self) -> int:
-        return self.iterations * len(self._config.seat_counts) * self._config.games_per_rollout
+        self._for_turn, self._for_value = map(_make_optimizers, self.model)
 
     def iterate(self, progress: float) -> None:
-        """Play games and learn from them. `progress` goes from 0 to 1 during the training."""
-        config, rng = self._config, self._rng
+        """Play games, and learn from them for one epoch. `progress` goes from 0 to 1."""
+        model, rng = self.model, self.rng
         self.iterations += 1
-        warmup = self.iterations / _WARMUP_ITERATIONS
-        learning_rate = config.learning_rate * min(1 - progress, warmup)
-        starts = [config.start_games(rng, config.games_per_rollout, n) for n in config.seat_counts]
-        rollouts = [collect(rng, games, self.model, self._champion) for games in starts]
-        self._updater.update_value(concatenate([each for each, _ in rollouts]), learning_rate)
-        self._updater.update_turn(concatenate([each for _, each in rollouts]), learning_rate)
+        rate = self.learning_rate * min(1 - progress, self.iterations / _WARMUP_ITERATIONS)
+        starts = [self.start_games(rng, self.games_per_rollout, n) for n in self.seat_counts]
+        rollouts = [collect(rng, games, model, self.champion) for games in starts]
+        for inputs, targets in self._minibatches([each for some, _ in rollouts for each in some]):
+            loss = binary_cross_entropy_with_logits(model.value(inputs)[:, 0], targets)
+            _step(self._for_value, loss, rate)
+        for columns in self._minibatches([each for _, some in rollouts for each in some]):
+            batch = TurnBatch(*columns)
+            loss = turn_loss(split_outputs(model.turn(batch.inputs)), batch)
+            _step(self._for_turn, loss, rate)
+
+    def _minibatches(self, batches: Sequence[Sequence[Array]]) -> Iterator[list[Tensor]]:
+        columns = [np.concatenate(column) for column in zip(*batches, strict=True)]
+        count = len(columns[0])
+        for rows in np.array_split(self.rng.permutation(count), max(1, count // _MINIBATCH)):
+            yield [to_tensor(column.take(rows, 0)) for column in columns]
 
     def save_checkpoint(self, path: Path) -> None:
         checkpoint = {
             "version": _CHECKPOINT_VERSION,
             "iterations": self.iterations,
-            "rng": self._rng.bit_generator.state,
+            "rng": self.rng.bit_generator.state,
             "networks": [each.state_dict() for each in self.model],
-            "optimizers": [each.state_dict() for each in self._updater.optimizers],
+            "optimizers": [each.state_dict() for each in self._for_turn + self._for_value],
         }
         partial = path.with_name(path.name + ".partial")
         torch.save(checkpoint, partial)
@@ -200,10 +169,10 @@ class Trainer:
             if checkpoint["version"] > _CHECKPOINT_VERSION:
                 raise GopsError(f"{path} is from a newer gops; upgrade gops")
             self.iterations = checkpoint["iterations"]
-            self._rng.bit_generator.state = checkpoint["rng"]
+            self.rng.bit_generator.state = checkpoint["rng"]
             for module, state in zip(self.model, checkpoint["networks"], strict=True):
                 module.load_state_dict(state)
-            optimizers = self._updater.optimizers
+            optimizers = self._for_turn + self._for_value
             for optimizer, state in zip(optimizers, checkpoint["optimizers"], strict=True):
                 optimizer.load_state_dict(state)
         except _LOAD_ERRORS:
@@ -212,18 +181,9 @@ class Trainer:
             ) from None
 
 
-_SEED = 1
-
-
 def main() -> None:
     parser = make_parser(__doc__, network.DATA)
-    parser.add_argument(
-        "--iterations",
-        type=positive_int,
-        default=1500,
-        metavar="N",
-        help="how many times to play games and train on them (default: %(default)s)",
-    )
+    add_number(parser, "--iterations", 1500, "how many times to play games and train on them")
     parser.add_argument(
         "--checkpoint",
         type=writable_file,
@@ -233,7 +193,7 @@ def main() -> None:
     options = parser.parse_args()
     rng = np.random.default_rng(_SEED)
     with reporting(options.out):
-        trainer = Trainer(Networks.random(rng), TrainingConfig(), rng)
+        trainer = Trainer(Networks.random(rng), rng)
         if options.checkpoint and options.checkpoint.exists():
             trainer.load_checkpoint(options.checkpoint)
         for done in range(trainer.iterations, options.iterations):

@@ -3,15 +3,13 @@
 A card is given by its index, so the ace is 0. A test checks whole games here against `State`.
 """
 
-from collections.abc import Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple
 
 import numpy as np
 
 from gops.bots._champion.positions import (
     CARD_MASKS,
     MAX_OPPONENTS,
-    Array,
     Positions,
     final_points,
     is_decided,
@@ -23,12 +21,17 @@ from gops.bots._champion.positions import (
 )
 from gops.bots._champion.turn_game import SEARCH_STEPS, Rows, TurnGame
 from gops.game.rules import KING, Rules
+from gops.solver.win_model import Array
 from gops.training.champion_networks import Networks
 
 _MATCH_SHARE = 0.3
 _DISCARD_SHARE = 0.3
 _FULL_DECK_SHARE = 0.7
 _NOISY_OPENING_SHARE = 0.25
+_TD_LAMBDA = 0.5
+_EXPLORATION = 0.1  # how often seat 0 bids at random, so that the networks also see weak bids
+_SELF_PLAY_TURN_SEATS = 3  # action values are costly, so only these seats give turn data
+_SELF_PLAY_SEARCH_STEPS = 6  # fewer than in play, for speed
 
 
 def new_games(count: int, seats: int, rules: Rules) -> Positions:
@@ -82,8 +85,7 @@ def sample(rng: np.random.Generator, weights: Array) -> Array:
     """Draw an index along the last axis, in proportion to the weights."""
     cumulative = weights.cumsum(-1)
     thresholds = rng.random((*cumulative.shape[:-1], 1)) * cumulative[..., -1:]
-    indices: Array = (cumulative > thresholds).argmax(-1)
-    return indices
+    return (cumulative > thresholds).argmax(-1)
 
 
 def turn_up_random(rng: np.random.Generator, games: Positions) -> Positions:
@@ -108,12 +110,6 @@ def rewards(games: Positions) -> Array:
     return shares
 
 
-_TD_LAMBDA = 0.5
-_EXPLORATION = 0.1  # how often seat 0 bids at random, so that the networks also see weak bids
-_SELF_PLAY_TURN_SEATS = 3  # action values are costly, so only these seats give turn data
-_SELF_PLAY_SEARCH_STEPS = 6  # fewer than in play, for speed
-
-
 class ValueBatch(NamedTuple):
     inputs: Array
     targets: Array
@@ -135,19 +131,9 @@ class TurnBatch(NamedTuple, Generic[Rows]):
     """A 1 for the opponent that would have taken the stake if this seat had not bid."""
 
 
-Batch = TypeVar("Batch", ValueBatch, TurnBatch[Array])
-
-
-def concatenate(batches: Sequence[Batch]) -> Batch:
-    return type(batches[0])(*map(np.concatenate, zip(*batches, strict=True)))
-
-
 def collect(
-    rng: np.random.Generator,
-    games: Positions,
-    model: Networks,
-    champion: Networks | None = None,
-) -> tuple[ValueBatch, TurnBatch[Array]]:
+    rng: np.random.Generator, games: Positions, model: Networks, champion: Networks | None
+) -> tuple[list[ValueBatch], list[TurnBatch[Array]]]:
     """Play the games to their end. `model` has every seat, or only seat 0 against `champion`."""
     count, seats = games.hands.shape
     value_seats = 1 if champion else seats
@@ -174,7 +160,7 @@ def collect(
             scale = _action_value_scale(games, values[:, seat])
             turn_batches.append(turn_batch(model, games, turn, mixes, bids, seat, scale))
         games = play(games, bids)
-    return _lambda_returns(trajectory, rewards(games)[:, :value_seats]), concatenate(turn_batches)
+    return _lambda_returns(trajectory, rewards(games)[:, :value_seats]), turn_batches
 
 
 def champion_mixes(games: Positions, champion: Networks) -> Array:
@@ -247,15 +233,14 @@ def _action_value_scale(games: Positions, values: Array) -> Array:
     """
     game_spread, contest_spread = score_spreads(games)
     outcome_deviation = np.sqrt(values * (1 - values)) + 0.02
-    scale: Array = contest_spread / game_spread / outcome_deviation
-    return scale
+    return contest_spread / game_spread / outcome_deviation
 
 
-def _lambda_returns(trajectory: Sequence[tuple[Array, Array, Array]], rewards: Array) -> ValueBatch:
+def _lambda_returns(trajectory: list[tuple[Array, Array, Array]], won: Array) -> list[ValueBatch]:
     """Give each position its TD(lambda) target. What follows a random bid does not count."""
-    targets, batches = rewards, []
+    targets, batches = won, []
     for inputs, values, explored in reversed(trajectory):
         targets = np.where(explored[:, None], values, targets)
         batches.append(ValueBatch(inputs, targets.ravel()))
         targets = _TD_LAMBDA * targets + (1 - _TD_LAMBDA) * values
-    return concatenate(batches)
+    return batches

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from gops.bots._champion import network
-from gops.bots._champion.positions import TURN_INPUTS, VALUE_INPUTS, Array
+from gops.bots._champion.positions import TURN_INPUTS, VALUE_INPUTS
 from gops.bots._champion.turn_game import TURN_OUTPUTS
-from gops.errors import GopsError
+from gops.solver.win_model import Array, read_layers
+from gops.training.command import write_layers
 
 # With wider layers, NumPy would start several threads for one bid.
 _TURN_WIDTHS = (TURN_INPUTS, 192, 192, 192, TURN_OUTPUTS)
@@ -27,8 +28,8 @@ class MLP(nn.Module):
     def __init__(self, matrices: Sequence[Array]) -> None:
         """Each matrix has a row for each input, and then a row of biases, as in the stored file."""
         super().__init__()
-        self.weights = nn.ParameterList(_parameter(matrix[:-1].T) for matrix in matrices)
-        self.biases = nn.ParameterList(_parameter(matrix[-1]) for matrix in matrices)
+        self.weights = nn.ParameterList(to_tensor(matrix[:-1].T.copy()) for matrix in matrices)
+        self.biases = nn.ParameterList(to_tensor(matrix[-1].copy()) for matrix in matrices)
 
     @classmethod
     def random(cls, rng: np.random.Generator, widths: Sequence[int]) -> Self:
@@ -65,29 +66,15 @@ class Networks(NamedTuple):
 
     @classmethod
     def load(cls, path: Path = network.DATA) -> Self:
-        return cls(MLP(network.read(path, "turn")), MLP(network.read(path, "value")))
+        return cls(MLP(read_layers(path, "turn")), MLP(read_layers(path, "value")))
 
     def save(self, path: Path) -> None:
-        """Round the weights to 16-bit integers, and write the file that `network.read` reads."""
-        arrays: dict[str, Any] = {"version": np.array(network.FORMAT_VERSION)}
-        for name, module in self._asdict().items():
-            for depth, matrix in enumerate(module.matrices()):
-                quantised = np.rint(matrix * network.WEIGHT_SCALE)
-                if not np.abs(quantised).max() < 2**15:
-                    raise GopsError(f"a weight of the {name} network is too large to store")
-                arrays[f"{name}-{depth}"] = quantised.astype("<i2")
-        with path.open("wb") as file:  # given a path, NumPy would add ".npz" to it
-            np.savez_compressed(file, **arrays)
+        write_layers(path, {"turn": self.turn.matrices(), "value": self.value.matrices()})
 
     def win_probabilities(self, inputs: Array) -> Array:
         """Run the value network."""
-        chances: Array = 1 / (1 + np.exp(-self.value.run(inputs)[:, 0].clip(-20, 20)))
-        return chances
+        return 1 / (1 + np.exp(-self.value.run(inputs)[:, 0].clip(-20, 20)))
 
 
 def to_tensor(array: Array) -> Tensor:
     return torch.as_tensor(array, dtype=torch.float32)
-
-
-def _parameter(array: Array) -> nn.Parameter:
-    return nn.Parameter(torch.from_numpy(np.array(array, np.float32, order="C")))

@@ -1,13 +1,17 @@
-"""The command-line handling that the training commands share."""
+"""What the training commands share: their options, and the writing of networks."""
 
 import math
 import os
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from gops.errors import GopsError
+from gops.solver.win_model import FORMAT_VERSION, UNIT, Array
 
 
 def make_parser(description: str | None, shipped: Path) -> ArgumentParser:
@@ -46,6 +50,26 @@ def positive_number(text: str) -> float:
         if 0 < float(text) < math.inf:
             return float(text)
     raise ArgumentTypeError(f"must be a number above 0, not {text!r}")
+
+
+def add_number(
+    parser: ArgumentParser, flag: str, default: int, meaning: str, kind: Any = positive_int
+) -> None:
+    meaning += " (default: %(default)s)"
+    parser.add_argument(flag, type=kind, default=default, metavar="N", help=meaning)
+
+
+def write_layers(path: Path, networks: Mapping[str, Sequence[Array]]) -> None:
+    """Round the weights to 16-bit integers, and write the file that `read_layers` reads."""
+    arrays: dict[str, Any] = {"version": FORMAT_VERSION}
+    for name, layers in networks.items():
+        for depth, layer in enumerate(layers):
+            units = np.rint(layer / UNIT)
+            if not np.abs(units).max() < 2**15:
+                raise GopsError(f"a weight of the {name} network is too large to store")
+            arrays[f"{name}-{depth}"] = units.astype("<i2")
+    with path.open("wb") as file:  # given a path, NumPy would add ".npz" to it
+        np.savez_compressed(file, **arrays)
 
 
 @contextmanager

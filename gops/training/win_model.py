@@ -21,14 +21,23 @@ from gops.game.rules import CARDS_IN, KING, CardSet
 from gops.solver import win_model
 from gops.solver.matrix_game import ConvergenceError
 from gops.solver.patterns import canonical_hands
-from gops.solver.points_kernel import CELLS, aligned_zeros, solve_lane_float64
+from gops.solver.points_kernel import CELLS, aligned_zeros
 from gops.solver.simd import LANES, compiled, load, store, where
 from gops.solver.simd_simplex import SCRATCH_SIZE, Floats, solve_lanes
 from gops.solver.win_model import UNIT, Array, Networks
-from gops.training.command import make_parser, positive_int, reporting
+from gops.training.command import add_number, make_parser, reporting, write_layers
 
 _HANDS_PER_BLOCK = 48
 _STAKES_PER_BLOCK = 128
+_HAND_WIDTHS = (win_model.HAND_FEATURES, 128, 128, 96)
+_STAKE_WIDTHS = (win_model.STAKE_FEATURES, 192, 192, 96)
+_MAX_INT16 = 2**15 - 1
+STEPS_BY_LEVEL = (2000, 3000, 6000, 8000, 8000, 8000, 6000, 5000, 3000, 2500, 1500, 1000)
+"""The middle levels get the most steps, because their values have the most detail."""
+_BLOCKS_PER_STEP = 2
+_STEPS_PER_BLOCK = 6  # this sets the size of a level's dataset
+_LEARNING_RATE = 8e-3
+_WARMUP_STEPS = 50
 
 _s_curve = compiled(win_model.s_curve)
 
@@ -174,53 +183,26 @@ def _solve_games(
             score = where(score < 1.0, where(score > -1.0, score, -1.0), 1.0)
             store(payoffs, cell * LANES, _s_curve(score))
         store(values, first, solve_lanes(payoffs, rows, columns, scratch))
-        for lane in range(LANES):
-            if math.isnan(values[first + lane]):
-                values[first + lane] = solve_lane_float64(payoffs, rows, columns, lane)
 
 
-_HAND_WIDTHS = (win_model.HAND_FEATURES, 128, 128, 96)
-_STAKE_WIDTHS = (win_model.STAKE_FEATURES, 192, 192, 96)
-_MAX_INT16 = 2**15 - 1
+def to_parameters(layers: Sequence[Array]) -> list[Tensor]:
+    return [torch.tensor(matrix, dtype=torch.float32, requires_grad=True) for matrix in layers]
 
 
-class Encoder(nn.Module):
-    """Computes what `win_model.run` does, without its rounding."""
-
-    def __init__(self, matrices: Sequence[Array]) -> None:
-        super().__init__()
-        self.weights = nn.ParameterList(
-            nn.Parameter(torch.tensor(matrix, dtype=torch.float32)) for matrix in matrices
-        )
-
-    def forward(self, features: Tensor) -> Tensor:
-        *hidden, output = self.weights
-        for weight in hidden:
-            # This equals `win_model.activate`. The last unit is always 1, and acts as the bias.
-            features = nn.functional.hardswish(3 * (features @ weight)) / 3
-            features[..., -1] = 1
-        return torch.matmul(features, output)
-
-    def quantised(self) -> list[Array]:
-        """Return the weights, rounded to the multiples of UNIT that 16 bits can store."""
-        units = [np.rint(weight.detach().double().numpy() / UNIT) for weight in self.weights]
-        return [np.clip(matrix, -_MAX_INT16, _MAX_INT16) * UNIT for matrix in units]
+def embed(layers: Sequence[Tensor], features: Array) -> Tensor:
+    """Compute what `win_model.run` does, without its rounding."""
+    units = torch.from_numpy(features).float()
+    for layer in layers[:-1]:
+        # This equals `win_model.activate`. The last unit is always 1, and acts as the bias.
+        units = nn.functional.hardswish(3 * (units @ layer)) / 3
+        units[..., -1] = 1
+    return units @ layers[-1]
 
 
-class TwoTowerModel(nn.Module):
-    """One level's networks: the score is the dot product of their two embeddings."""
-
-    def __init__(self, networks: Networks) -> None:
-        super().__init__()
-        self.hands = Encoder(networks.hands)
-        self.stakes = Encoder(networks.stakes)
-
-    def forward(self, hand_features: Tensor, stake_features: Tensor) -> Tensor:
-        """In each block, score every pair of hands with every one of the stakes."""
-        return torch.matmul(self.hands(hand_features), self.stakes(stake_features).mT)
-
-    def quantised(self) -> Networks:
-        return Networks(self.hands.quantised(), self.stakes.quantised())
+def quantised(layers: Sequence[Tensor]) -> list[Array]:
+    """Return the weights, rounded to the multiples of UNIT that 16 bits can store."""
+    units = [np.rint(layer.detach().double().numpy() / UNIT) for layer in layers]
+    return [np.clip(matrix, -_MAX_INT16, _MAX_INT16) * UNIT for matrix in units]
 
 
 def random_networks(rng: np.random.Generator) -> Networks:
@@ -234,21 +216,8 @@ def random_networks(rng: np.random.Generator) -> Networks:
 
 def save(levels: Sequence[Networks], path: Path) -> None:
     """Write the file that `win_model.read_networks` reads. The first level has one card in hand."""
-    arrays: dict[str, Any] = {"version": win_model.FORMAT_VERSION}
-    for size, networks in enumerate(levels, 1):
-        for part, layers in networks._asdict().items():
-            for number, layer in enumerate(layers):
-                arrays[win_model.layer_name(size, part, number)] = (layer / UNIT).astype("<i2")
-    with path.open("wb") as file:  # given a path, NumPy would add ".npz" to it
-        np.savez_compressed(file, **arrays)
-
-
-STEPS_BY_LEVEL = (2000, 3000, 6000, 8000, 8000, 8000, 6000, 5000, 3000, 2500, 1500, 1000)
-"""The middle levels get the most steps, because their values have the most detail."""
-_BLOCKS_PER_STEP = 2
-_STEPS_PER_BLOCK = 6  # this sets the size of a level's dataset
-_LEARNING_RATE = 8e-3
-_WARMUP_STEPS = 50
+    parts = [(size, each._asdict()) for size, each in enumerate(levels, 1)]
+    write_layers(path, {f"{size}-{part}": each[part] for size, each in parts for part in each})
 
 
 def train_levels(steps_by_level: Sequence[int]) -> Iterator[tuple[Networks, float]]:
@@ -267,45 +236,33 @@ def train_level(
     rng: np.random.Generator, blocks: Blocks, edges: Array, initial: Networks, steps: int
 ) -> tuple[Networks, float]:
     """Return the trained networks, and their RMS error in the edge over the last 100 steps."""
-    model = TwoTowerModel(initial)
+    hands, stakes = map(to_parameters, initial)
     # SOAP (Vyas and others, 2024) needs far fewer steps than Adam.
     optimizer = SOAP(
-        model.parameters(),
-        betas=(0.95, 0.99),
-        weight_decay=0.01,
-        precondition_frequency=20,
-        eps=1e-4,
+        hands + stakes, betas=(0.95, 0.99), weight_decay=0.01, precondition_frequency=20, eps=1e-4
     )
     stake_features, stake_rows = encode_stakes(blocks.stakes)
     squared_errors = []
     for step in range(steps):
         batch = rng.integers(len(edges), size=_BLOCKS_PER_STEP)
         hand_features = win_model.hand_features(blocks.mine[batch], blocks.yours[batch])
-        scores = model(
-            torch.from_numpy(hand_features).float(),
-            torch.from_numpy(stake_features[stake_rows[batch]]),
-        )
+        # In each block, score every pair of hands with every one of the stakes.
+        scores = embed(hands, hand_features) @ embed(stakes, stake_features[stake_rows[batch]]).mT
         errors = win_model.s_curve(scores.detach().clamp(-1, 1)) - torch.from_numpy(edges[batch])
         # As in logistic regression, the error itself is the gradient at the score. The gradient
         # of a squared error would vanish where the S-curve is flat.
-        scores.backward(errors)
+        torch.autograd.backward(scores, errors)
         for group in optimizer.param_groups:
             group["lr"] = _LEARNING_RATE * min((step + 1) / _WARMUP_STEPS, 1 - step / steps)
         optimizer.step()
         optimizer.zero_grad()
         squared_errors.append(errors.square().mean().item())
-    return model.quantised(), math.sqrt(np.mean(squared_errors[-100:]))
+    return Networks(quantised(hands), quantised(stakes)), math.sqrt(np.mean(squared_errors[-100:]))
 
 
 def main() -> None:
     parser = make_parser(__doc__, win_model.DATA)
-    parser.add_argument(
-        "--max-steps",
-        type=positive_int,
-        default=max(STEPS_BY_LEVEL),
-        metavar="N",
-        help="the most gradient steps for one level (default: %(default)s)",
-    )
+    add_number(parser, "--max-steps", max(STEPS_BY_LEVEL), "the most gradient steps for one level")
     options = parser.parse_args()
     torch.set_num_threads(1)  # the networks are too small to gain from more
     steps_by_level = [min(steps, options.max_steps) for steps in STEPS_BY_LEVEL]

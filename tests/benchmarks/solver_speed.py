@@ -16,18 +16,18 @@ from gops.game.rules import Rules
 from gops.solver import points_kernel, win_kernel
 from gops.solver.build import Build, game_count
 from gops.solver.patterns import Level
-from gops.solver.points_kernel import simplex
+from gops.solver.simd_simplex import simplex
 from tests.solver import reference
 
 PLAIN_CARDS = 6
 
 
 @numba.njit
-def solve_games_one_by_one(rows, columns, plan, work, _payoffs, _scratch, games):
+def solve_games_one_by_one(rows, columns, plan, work):
     """Replace `points_kernel.solve_games` with a cold-started float64 simplex for each game."""
     payoffs, tableau = np.empty(rows * columns), np.empty((rows + 1) * (columns + 1))
     labels, mixes = np.empty(rows + columns, np.int64), np.empty(rows + columns)
-    signs, next_values = work
+    signs, next_values, _, _, games = work
     for game in range(plan.game_count):
         stake, prizes = plan.game_stakes[game], int(plan.game_sets[game])
         for cell in range(rows * columns):

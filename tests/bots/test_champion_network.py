@@ -6,6 +6,7 @@ from gops.bots._champion import network
 from gops.bots._champion.multiplayer import MultiplayerTurn
 from gops.bots._champion.positions import turn_inputs, value_inputs
 from gops.errors import GopsError
+from gops.solver.win_model import read_layers
 
 
 @pytest.mark.parametrize(("name", "inputs_of"), [("turn", turn_inputs), ("value", value_inputs)])
@@ -19,7 +20,7 @@ def test_the_networks_give_exactly_what_whole_numbers_do(name, inputs_of):
     play_match([recorder, "random", "one-up", "random", "pot-hunter"], target=80, seed=0)
     inputs = np.concatenate(rows)
     signals = inputs.astype(float) * 256
-    for layer in network.read(network.DATA, name):
+    for layer in read_layers(network.DATA, name):
         whole = (layer * 4096).astype(np.int64)
         sums = np.rint(signals).astype(np.int64) @ whole[:-1] + 256 * whole[-1]
         signals = np.maximum(sums, 0) / 4096
@@ -31,7 +32,7 @@ def test_a_damaged_or_foreign_file_is_named(tmp_path):
     for damaged in (b"", whole[:5000], whole[:5000] + bytes(50) + whole[5050:]):
         path.write_bytes(damaged)
         with pytest.raises(GopsError, match=r"networks\.npz cannot be read"):
-            network.read(path, "turn")
+            read_layers(path, "turn")
     np.savez(path, version=2)
     with pytest.raises(GopsError, match="another version"):
-        network.read(path, "turn")
+        read_layers(path, "turn")

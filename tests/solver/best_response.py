@@ -13,8 +13,8 @@ import numpy as np
 from gops.solver import margin_model, points_kernel
 from gops.solver.build import stored_values
 from gops.solver.patterns import SET_NUMBER, Level, locate
-from gops.solver.points_kernel import simplex
 from gops.solver.simd import compiled
+from gops.solver.simd_simplex import simplex
 
 
 @compiled

@@ -15,8 +15,9 @@ from gops.game.rules import CARDS_IN
 from gops.solver import margin_model, win_kernel, win_model
 from gops.solver.matrix_game import solve_in_integers
 from gops.solver.patterns import SLOTS_PER_POINT, Level, last_slot
-from gops.solver.points_kernel import list_cells, simplex
+from gops.solver.points_kernel import list_cells
 from gops.solver.simd import compiled
+from gops.solver.simd_simplex import simplex
 from gops.solver.table import SURE_WIN
 from gops.solver.win_values import DECIDED, EDGE_PER_POINT
 from tests.solver.best_response import after_best_replies, expert_beliefs

@@ -6,7 +6,7 @@ import pytest
 from gops import Rules
 from gops.game.rules import card_set
 from gops.solver import margin_model
-from gops.solver.position import Position, solve_turn
+from gops.solver.position import Position, points_payoffs, solve_payoffs
 from tests.solver.best_response import expert_beliefs, points_given_away
 
 
@@ -25,9 +25,8 @@ def best_reply_by_recursion(rules, values):
         return known.get((mine, yours, prizes, pot), 0)
 
     def turn(mine, yours, prizes, stake):
-        mix = solve_turn(
-            Position(*map(card_set, (mine, yours, prizes)), stake, rules.ties), values
-        ).mix
+        position = Position(*map(card_set, (mine, yours, prizes)), stake, rules.ties)
+        mix = solve_payoffs(position, lambda each: points_payoffs(values, each)).mix
         carried = stake * (rules.ties == "carry")
         return min(
             sum(

@@ -10,7 +10,7 @@ from gops.solver import points_kernel
 from gops.solver.matrix_game import ConvergenceError, solve_in_integers, solve_matrix
 from gops.solver.patterns import Level
 from gops.solver.simd import LANES
-from gops.solver.simd_simplex import MAX_GAP, SCRATCH_SIZE
+from gops.solver.simd_simplex import MAX_GAP
 from tests.conftest import TESTS
 from tests.solver import reference
 
@@ -33,11 +33,10 @@ def _solve_lanes(games):
     """Put one game in each lane, by passing every cell off as a tie."""
     rows, columns, _ = games.shape
     plan = points_kernel.make_plan(Level(Rules(), 4), 4)._replace(game_count=LANES)
-    work, values = points_kernel.make_workspace(plan), np.zeros(LANES, np.float32)
+    work = points_kernel.make_workspace(plan)
     work.next_values[: rows * columns, :LANES] = games.reshape(-1, LANES)
-    space = [np.zeros(SCRATCH_SIZE, np.float32) for _ in range(2)]
-    points_kernel.solve_games(rows, columns, plan, work, *space, values)
-    return values
+    points_kernel.solve_games(rows, columns, plan, work)
+    return work.games
 
 
 def test_a_game_that_does_not_converge_is_never_passed_over():

@@ -11,7 +11,7 @@ from gops.errors import GopsError, InputError
 from gops.game.rules import card_set
 from gops.solver import build, table
 from gops.solver.build import Build
-from gops.solver.position import exact_values
+from gops.solver.position import exact_value
 from gops.solver.table import Table, TableError, find_table
 from tests.solver import reference
 from tests.solver.best_response import perfect_beliefs, points_given_away
@@ -57,7 +57,7 @@ def test_every_position_agrees_with_the_unreduced_solver(tables, ties, monkeypat
         if rule == ties:
             position = (*map(card_set, piles), pot)
             assert larger.value(*position) == pytest.approx(expected, abs=1e-4)
-            assert exact_values(ties)(*position) == pytest.approx(expected, abs=1e-7)
+            assert exact_value(ties, *position) == pytest.approx(expected, abs=1e-7)
             checked += 1
     assert checked > 2000
 

@@ -1,7 +1,7 @@
 import pytest
 
 from gops.game.rules import card_set
-from gops.solver.position import exact_values
+from gops.solver.position import exact_value
 
 
 @pytest.mark.parametrize(
@@ -9,6 +9,6 @@ from gops.solver.position import exact_values
     [("discard", 0, 7 / 5), ("carry", 0, 25 / 14), ("carry", 2, 104 / 33)],
 )
 def test_known_fractions(ties, pot, expected):
-    assert exact_values(ties)(*map(card_set, [(2, 3), (1, 3), (2, 3)]), pot) == pytest.approx(
+    assert exact_value(ties, *map(card_set, [(2, 3), (1, 3), (2, 3)]), pot) == pytest.approx(
         expected
     )

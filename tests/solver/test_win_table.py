@@ -13,7 +13,7 @@ from gops.solver.build import Build
 from gops.solver.patterns import slot_of
 from gops.solver.position import Position, solve_payoffs
 from gops.solver.table import Table, TableError, find_table
-from gops.solver.win_values import exact_edges
+from gops.solver.win_values import exact_edge
 from tests.conftest import TESTS
 from tests.solver import reference, reference_win
 from tests.solver.best_response_for_win import best_reply_score, perfect_beliefs
@@ -55,7 +55,7 @@ def test_every_position_agrees_with_the_unreduced_solver(tables, ties):
     for position, edge in edges.items():
         assert abs(fresh.value(*position) - edge) < 2e-4
         assert abs(sample.value(*position) - edge) < 2e-4
-        assert abs(exact_edges(ties)(*position) - edge) < 1e-7
+        assert abs(exact_edge(ties, *position) - edge) < 1e-7
 
 
 @pytest.mark.parametrize("ties", TIES)

@@ -11,13 +11,14 @@ from gops.bots._champion.multiplayer import MultiplayerTurn
 from gops.bots._champion.positions import TURN_INPUTS, VALUE_INPUTS, turn_inputs, value_inputs
 from gops.bots._champion.turn_game import TURN_OUTPUTS, TurnGame, split_outputs
 from gops.errors import GopsError
+from gops.solver.win_model import read_layers
 from gops.training import champion_games
-from gops.training.champion import Trainer, TrainingConfig, predicted_action_values
+from gops.training.champion import Trainer, predicted_action_values
 from gops.training.champion_games import TurnBatch, champion_mixes, sample_bids, turn_batch
 from gops.training.champion_networks import MLP, Networks, to_tensor
 from gops.training.exploitability import Rival
 
-SHORT = TrainingConfig(seat_counts=(4,), games_per_rollout=16)
+SHORT = {"seat_counts": (4,), "games_per_rollout": 16}
 CHECKPOINT = Path(__file__).parents[1] / "samples/v1/champion-checkpoint.pt"
 
 
@@ -75,7 +76,7 @@ def test_training_fits_the_payoffs_that_the_search_uses(rng, seats):
 def test_training_learns_and_writes_a_file_like_the_shipped_one(rng, late_games, tmp_path):
     model, inputs = Networks.random(rng), value_inputs(late_games)
     shipped = Networks.load().win_probabilities(inputs)
-    trainer, agreement = Trainer(model, TrainingConfig(seat_counts=(3,)), rng), []
+    trainer, agreement = Trainer(model, rng, seat_counts=(3,)), []
     for done in range(12):
         trainer.iterate(done / 12)
         agreement.append(np.corrcoef(shipped, model.win_probabilities(inputs))[0, 1])
@@ -83,13 +84,13 @@ def test_training_learns_and_writes_a_file_like_the_shipped_one(rng, late_games,
     path = tmp_path / "networks.npz"
     model.save(path)
     for name in ("turn", "value"):
-        shapes = [[x.shape for x in network.read(file, name)] for file in (path, network.DATA)]
+        shapes = [[x.shape for x in read_layers(file, name)] for file in (path, network.DATA)]
         assert shapes[0] == shapes[1]
 
 
 def test_training_against_an_opponent_changes_only_the_model(rng, tmp_path):
     model, opponent = Networks.load(), Networks.load()
-    trainer = Trainer(model, SHORT, rng, opponent)
+    trainer = Trainer(model, rng, opponent, **SHORT)
     for progress in (0, 0.5):
         trainer.iterate(progress)
     model.save(tmp_path / "model")
@@ -100,7 +101,7 @@ def test_training_against_an_opponent_changes_only_the_model(rng, tmp_path):
 
 def new_trainer(seed):
     rng = np.random.default_rng(seed)
-    return Trainer(Networks.random(rng), SHORT, rng)
+    return Trainer(Networks.random(rng), rng, **SHORT)
 
 
 def test_a_run_that_goes_on_from_a_checkpoint_ends_as_an_unbroken_one(tmp_path):
@@ -117,7 +118,7 @@ def test_a_run_that_goes_on_from_a_checkpoint_ends_as_an_unbroken_one(tmp_path):
 def test_a_version_1_checkpoint_goes_on(rng):
     """The sample's networks have one hidden unit, to keep it small."""
     widths = (TURN_INPUTS, 1, TURN_OUTPUTS), (VALUE_INPUTS, 1, 1)
-    trainer = Trainer(Networks(*(MLP.random(rng, each) for each in widths)), SHORT, rng)
+    trainer = Trainer(Networks(*(MLP.random(rng, each) for each in widths)), rng, **SHORT)
     trainer.load_checkpoint(CHECKPOINT)
     trainer.iterate(0.5)
     assert trainer.iterations == 3

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache, partial
 from math import fsum, sqrt
 from random import Random
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from gops.bots._champion import network
 from gops.bots._champion.opponent_model import Habits
 from gops.bots._champion.positions import (
-    Array,
     Positions,
     final_points,
     for_points_if_decided,
@@ -22,6 +21,7 @@ from gops.bots._champion.positions import (
 from gops.bots._champion.turn_game import SEARCH_STEPS, TrickProbabilities, TurnGame
 from gops.game.rules import KING, Card, card_set
 from gops.game.state import View
+from gops.solver.win_model import Array
 
 MATCH_NOISE = 0.11  # as a share of a game's points, with one game left
 _MAX_GAMES_LEFT = 4  # training covers matches with up to this many games left
@@ -44,20 +44,24 @@ class MultiplayerTurn:
         head_start, match_noise = _summarise_match(view)
         self._shift = KING - state.rules.cards
         self._cards = np.add(state.hands, self._shift - 1)
-        self.position = Positions(
-            np.array([[_index_mask(hand) << self._shift for hand in state.hands]]),
-            np.add([state.scores], head_start).astype(np.float32),
-            np.array([_index_mask(state.prizes_left)]),
-            np.array([state.stake], np.float32),
-            np.array([match_noise], np.float32),
-            np.array([state.rules.ties == "discard"]),
-        )
+        hands = [_index_mask(hand) << self._shift for hand in state.hands]
+        points, prizes = np.add(state.scores, head_start), _index_mask(state.prizes_left)
+        discard = state.rules.ties == "discard"
+        self.position = _one_position(hands, points, prizes, state.stake, match_noise, discard)
         self.is_decided = bool(is_decided(self.position)[0])
         self._contest = for_points_if_decided(self.position)
 
     @cached_property
-    def _solved(self) -> "_Solved":
-        return _solve(self.position)
+    def _solved(self) -> tuple[TurnGame, Array, Array]:
+        """The turn's game, its mixes, and the seat in those of each seat here.
+
+        It starts from the same seat whoever asks, so all champions at a table share one search.
+        """
+        hands, points, *shared = (column[0].tolist() for column in self.position)
+        seats = [(hand, each - min(points)) for hand, each in zip(hands, points, strict=True)]
+        first = min(range(len(seats)), key=lambda seat: seats[seat:] + seats[:seat])
+        game, mixes = _search(*zip(*seats[first:], *seats[:first], strict=True), *shared)
+        return game, mixes, (np.arange(len(seats)) - first) % len(seats)
 
     def safe_mixes(self) -> Array:
         """Return each seat's mix, near an equilibrium of this turn."""
@@ -164,38 +168,16 @@ def _confidence(habits: Habits) -> float:
     return min(max((fsum(weakness.tolist()) / len(weakness) - 0.68) / 0.05, 0), 1)
 
 
-class _Solved(NamedTuple):
-    game: TurnGame
-    mixes: Array
-    order: Array
-    """For each seat of the position, its seat in `game` and `mixes`."""
-
-
-def _solve(position: Positions) -> _Solved:
-    """Start from the same seat whoever asks, so that all champions at a table share one search."""
-    hands, points, *shared = (column[0].tolist() for column in position)
-    seats = [(hand, each - min(points)) for hand, each in zip(hands, points, strict=True)]
-    first = min(range(len(seats)), key=lambda seat: seats[seat:] + seats[:seat])
-    game, mixes = _search(tuple(seats[first:] + seats[:first]), *shared)
-    return _Solved(game, mixes, (np.arange(len(seats)) - first) % len(seats))
+def _one_position(*fields: Any) -> Positions:
+    """Make a single row from a value for each field of `Positions`."""
+    dtypes = (int, np.float32, int, np.float32, np.float32, bool)
+    return Positions(*(np.array([each], dtype) for each, dtype in zip(fields, dtypes, strict=True)))
 
 
 @lru_cache(maxsize=4)
-def _search(
-    seats: tuple[tuple[int, float], ...], prizes: int, stake: float, noise: float, discard: bool
-) -> tuple[TurnGame, Array]:
-    hands, points = zip(*seats, strict=True)
-    floats = partial(np.array, dtype=np.float32)
-    position = Positions(
-        np.array([hands]),
-        floats([points]),
-        np.array([prizes]),
-        floats([stake]),
-        floats([noise]),
-        np.array([discard]),
-    )
-    game = TurnGame(position, partial(network.run, "turn"))
-    mixes = game.solve(SEARCH_STEPS[len(seats)])[..., 0].astype(np.float64)
+def _search(hands: tuple[int, ...], *other_fields: Any) -> tuple[TurnGame, Array]:
+    game = TurnGame(_one_position(hands, *other_fields), partial(network.run, "turn"))
+    mixes = game.solve(SEARCH_STEPS[len(hands)])[..., 0].astype(np.float64)
     return game, mixes / mixes.cumsum(1)[:, -1:]
 
 

@@ -1,48 +1,31 @@
-"""Reads the trained networks and runs them, with the same result on every processor.
+"""Runs the trained networks, with the same result on every processor.
 
 Weights and activations are fixed-point numbers. They are held as floats for speed. No sum comes
 near 2**53, so no sum is rounded, whatever the order of summation.
 """
 
-import zipfile
-import zlib
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from gops.bots._champion.positions import Array
-from gops.errors import GopsError
+from gops.solver.win_model import Array, read_layers
 
-FORMAT_VERSION = 1
 DATA = Path(__file__).with_name("networks.npz")
-WEIGHT_SCALE, _ACTIVATION_SCALE = 4096, 256
+_ACTIVATION_SCALE = 256
 # Item n is exp(-n / 256).
 _EXP_TABLE = np.cumprod([1.0] + [0.9961013694701175] * 30 * _ACTIVATION_SCALE)
-
-
-def read(path: Path, name: str) -> list[Array]:
-    """Return a network's layers. Each is a matrix of weights whose last row is the biases."""
-    try:
-        with path.open("rb") as file, np.load(file) as stored:
-            if stored["version"] != FORMAT_VERSION or f"{name}-0" not in stored:
-                raise GopsError(f"{path} belongs to another version; reinstall gops")
-            return [stored[key] / WEIGHT_SCALE for key in sorted(stored) if key.startswith(name)]
-    except (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error) as error:
-        raise GopsError(f"{path} cannot be read ({error}); reinstall gops") from None
-
-
-_read_once = cache(read)
+_read = cache(read_layers)
 
 
 def run(name: str, inputs: Array) -> Array:
     """Return a network's outputs. For a stack of small matrices, NumPy uses only one thread."""
     activations = inputs.astype(np.float64) * _ACTIVATION_SCALE
-    for depth, layer in enumerate(_read_once(DATA, name)):
+    for depth, layer in enumerate(_read(DATA, name)):
         if depth:
             np.maximum(activations, 0, out=activations)
         activations = np.rint(activations) @ layer[:-1]
-        activations += layer[-1] * _ACTIVATION_SCALE
+        activations += layer[-1] * _ACTIVATION_SCALE  # the last row is the biases
     return activations / _ACTIVATION_SCALE
 
 

@@ -17,9 +17,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gops.bots._champion.positions import Array
 from gops.game.rules import KING, Card, Turn
 from gops.game.state import State
+from gops.solver.win_model import Array
 
 
 class Anchors(NamedTuple):

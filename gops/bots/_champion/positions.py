@@ -4,14 +4,12 @@ Every step is an exact sum or one correctly rounded operation, so all processors
 A card is given by its index, so the ace is 0. A test checks the rules against `State`.
 """
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gops.game.rules import KING, MAX_SEATS
-
-Array: TypeAlias = NDArray[Any]
+from gops.solver.win_model import Array
 
 MIN_NETWORK_SEATS = 3
 MAX_OPPONENTS = MAX_SEATS - 1

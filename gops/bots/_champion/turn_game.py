@@ -14,13 +14,13 @@ from gops.bots._champion.network import softmax
 from gops.bots._champion.positions import (
     CARD_MASKS,
     MAX_OPPONENTS,
-    Array,
     Positions,
     for_points_if_decided,
     opponent_order,
     turn_inputs,
 )
-from gops.game.rules import KING
+from gops.game.rules import KING, MAX_SEATS
+from gops.solver.win_model import Array
 
 TURN_OUTPUTS = 3 * KING + 3 * MAX_OPPONENTS
 SEARCH_STEPS = {3: 8, 4: 7, 5: 6, 6: 5, 7: 5}  # by seats; a bid should take under 3 ms
@@ -31,6 +31,7 @@ _SMALL_REGRET = 0.01  # as a share of the payoff for taking the stake
 # By the size of the group. Four equal bids also count as two pairs, in three ways, and so on. These
 # weights remove that double counting, by inclusion and exclusion.
 _TIE_WEIGHTS = (0, 0, 1, 1, -2, -9, 6, 0)
+_BY_SUBSET = np.array([_TIE_WEIGHTS[subset.bit_count()] for subset in range(1 << MAX_SEATS)])
 
 Rows = TypeVar("Rows")  # a NumPy array in play, and a PyTorch tensor in training
 
@@ -73,7 +74,7 @@ class TrickProbabilities:
         """`discard` has the tie rule of each game. Under that rule, a tie cancels no bid."""
         self._mixes, seats = mixes, len(mixes)
         self._singles = 1 << np.arange(seats)
-        self._tie_weights = _tie_weights(seats, mixes.dtype) * ~discard
+        self._tie_weights = _BY_SUBSET[: 1 << seats, None, None].astype(mixes.dtype) * ~discard
 
         self._all_bid = all_bid = np.ones((1 << seats, *mixes.shape[1:]), mixes.dtype)
         for seat, mix in enumerate(mixes):
@@ -125,12 +126,6 @@ def sum_above(values: Array) -> Array:
 
 
 @cache
-def _tie_weights(seats: int, dtype: np.dtype) -> Array:
-    weights = [_TIE_WEIGHTS[subset.bit_count()] for subset in range(1 << seats)]
-    return np.array(weights, dtype)[:, None, None]
-
-
-@cache
 def _splits(seats: int) -> list[tuple[Array, Array, Array]]:
     """List the subsets by size, with each choice of the group that has a subset's first seat."""
     splits = []
@@ -164,11 +159,9 @@ class TurnGame:
         by_opponent[:, self.opponents, seat, 0, game] = columns[..., : seats - 1]
         self._tie, self._tie_winner, self._outbid_winner = by_opponent
 
-    def action_values(self, mixes: Array) -> Array:
+    def action_values(self, mixes: Array, tricks: TrickProbabilities | None = None) -> Array:
         """Return each seat's payoff for each card, if the other seats bid by `mixes`."""
-        return self._action_values(mixes, TrickProbabilities(mixes, self._discard))
-
-    def _action_values(self, mixes: Array, tricks: TrickProbabilities) -> Array:
+        tricks = tricks or TrickProbabilities(mixes, self._discard)
         theirs = mixes[:, None]
         would_take = theirs * tricks.against_all_but_one()
         ties = (self._tie * theirs + self._tie_winner * would_take).sum(0)
@@ -204,7 +197,7 @@ class TurnGame:
         leaves out the payoffs that depend on one opponent, because they change it very little.
         """
         tricks = TrickProbabilities(mixes, self._discard)
-        values = self._action_values(mixes, tricks)
+        values = self.action_values(mixes, tricks)
         gains = (values - _sum_cards(values * mixes)) * self.legal
         regrets = np.maximum(gains, 0)
         weights = regrets / (np.sqrt(_sum_cards(regrets * regrets)) + small_regret)
