@@ -7,7 +7,7 @@ from gops.bots._two_player import best_mix
 from gops.errors import InputError
 
 if TYPE_CHECKING:  # `_champion` imports NumPy, which must not delay the first prompt
-    from gops.bots._champion.adaptive import AdaptivePolicy
+    from gops.bots._champion.policy import AdaptivePolicy
 
 
 class Champion(Bot):
@@ -37,15 +37,13 @@ class Champion(Bot):
         return self._level_5_mix(view)
 
     def _level_5_mix(self, view: View) -> dict[int, float]:
-        if self._adapt:
-            from gops.bots._champion.adaptive import AdaptivePolicy
+        if len(view.hands) == 2 and not self._adapt:
+            return best_mix(view)
+        from gops.bots._champion.policy import AdaptivePolicy, MultiplayerTurn
 
+        if self._adapt:
             self._policy = self._policy or AdaptivePolicy()
             return self._policy.mix(view)
-        if len(view.hands) == 2:
-            return best_mix(view)
-        from gops.bots._champion.multiplayer import MultiplayerTurn
-
         mix = MultiplayerTurn(view).safe_mixes()[0].tolist()
         return dict(zip(view.hand, mix, strict=True))
 

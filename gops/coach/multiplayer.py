@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from math import fsum
 from random import Random
 
-from gops.bots._champion.multiplayer import MultiplayerTurn
+from gops.bots._champion.policy import MultiplayerTurn
 from gops.bots.champion import Champion
 from gops.coach.advice import Advice, Verdict
 from gops.game.contest import Result, Setup

@@ -38,6 +38,8 @@ SET_NUMBER = _number_sets()
 
 SPLITS = tuple(comb(2 * n - 1, n) if n else 1 for n in range(KING // 2 + 1))
 """Item n counts the ways to divide 2n unshared ranks equally, if I get the highest."""
+SLOTS_PER_POINT: dict[Ties, int] = {"carry": 1, "discard": 2}
+"""The distance in slots between my taking a point and your taking it."""
 
 
 @cache
@@ -194,10 +196,6 @@ class Level:
         length, number, sign = locate(mine, yours, SET_NUMBER)
         row = self.row(length)
         return self.starts[length] + number * row.width + row.place(prizes, pot), sign
-
-
-SLOTS_PER_POINT: dict[Ties, int] = {"carry": 1, "discard": 2}
-"""The distance in slots between my taking a point and your taking it."""
 
 
 def points_played(rules: Rules, prizes: CardSet, pot: int) -> int:

@@ -31,6 +31,13 @@ _HEADER = struct.Struct("<8sHBB8s12x")
 _CHECKSUM = struct.Struct("<I")
 _BLOCK = 4096
 _VERIFY_ON_OPEN_BYTES = 4 << 20  # a larger file is verified block by block, as it is read
+_MAX_FLOAT_VALUES = 8_000_000
+_STEPS_PER_POINT = 360  # the finest scale at which a margin of 91 fits in 16 bits
+SURE_WIN = 32767
+"""The stored value of a sure win. A draw is 0, and a sure loss is -SURE_WIN."""
+
+_START, _VALUE = struct.Struct("<q"), struct.Struct("<h")
+_PADDING = bytes(64)  # the kernel reads whole vectors, which overrun the last record
 
 
 class TableError(GopsError):
@@ -143,13 +150,6 @@ class LevelFile:
         return TableError(f"{self.path} {problem}; run `{command}` to repair the solution")
 
 
-SURE_WIN = 32767
-"""The stored value of a sure win. A draw is 0, and a sure loss is -SURE."""
-
-_START, _VALUE = struct.Struct("<q"), struct.Struct("<h")
-_PADDING = bytes(64)  # the kernel reads whole vectors, which overrun the last record
-
-
 class WinFile(LevelFile):
     """One level's edges. `patterns` explains lines and slots.
 
@@ -204,10 +204,6 @@ def _with_index(records: Iterable[bytes]) -> Iterator[bytes]:
         start += len(record)
         yield record
     yield _PADDING + index
-
-
-_MAX_FLOAT_VALUES = 8_000_000
-_STEPS_PER_POINT = 360  # the finest scale at which a margin of 91 fits in 16 bits
 
 
 class PointsFile(LevelFile):

@@ -188,8 +188,9 @@ class Workspace(NamedTuple):
     games: Floats
 
 
-def make_workspace(plan: Plan) -> Workspace:
-    return Workspace(
+def solve_patterns(hands: Ints, plan: Plan, below: StoredLevel) -> list[bytes]:
+    """Return the record of each pair of hands."""
+    work = Workspace(
         won=np.zeros(CELLS, np.int64),
         signs=np.zeros(CELLS, np.int64),
         header_cursors=np.zeros(CELLS, np.int64),
@@ -202,12 +203,7 @@ def make_workspace(plan: Plan) -> Workspace:
         scratch=aligned_zeros(SCRATCH_SIZE),
         games=aligned_zeros(plan.game_starts[-1] + LANES),
     )
-
-
-def solve_patterns(hands: Ints, plan: Plan, below: StoredLevel) -> list[bytes]:
-    """Return the record of each pair of hands."""
-    work, records = make_workspace(plan), []
-    widest = np.diff(plan.game_starts).max()
+    records, widest = [], np.diff(plan.game_starts).max()
     record = np.empty(len(plan.value_slots) * (widest + 1) + LANES, np.int16)
     for mine, yours in hands.tolist():
         rows, columns = find_cells(mine, yours, plan, below, work)

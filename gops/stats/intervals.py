@@ -17,6 +17,13 @@ from operator import mul
 from typing import Literal, NamedTuple, TypeAlias
 
 Z = 1.959964
+Finding: TypeAlias = Literal["first", "second", "level", "undecided"]
+
+_INVERSE_ALPHA = 20
+_WEIGHTS = {0.8: 5, 0.4: 5, 0.2: 5, 0.1: 5, 0.05: 5, 0.025: 4, 0.01: 2, 0.004: 1, 0.001: 1}
+"""The weight of each bet fraction in a mixture. The best fraction is about the size of the true
+difference, which is unknown. A fraction of over twice that size never detects it."""
+_STEPS = 1000  # bounds are rounded outwards to 1/_STEPS, so floating-point differences never show
 
 
 def t_critical(groups: int) -> float:
@@ -62,15 +69,6 @@ def clearly_above(upper: Rate, lower: Rate) -> bool:
     correlation = sum(map(mul, upper.errors, lower.errors)) / scale if scale > 1e-20 else -1.0
     down, up = upper.rate - upper.low, lower.high - lower.rate
     return upper.rate - lower.rate > sqrt(max(down**2 + up**2 - 2 * correlation * down * up, 0.0))
-
-
-Finding: TypeAlias = Literal["first", "second", "level", "undecided"]
-
-_INVERSE_ALPHA = 20
-_WEIGHTS = {0.8: 5, 0.4: 5, 0.2: 5, 0.1: 5, 0.05: 5, 0.025: 4, 0.01: 2, 0.004: 1, 0.001: 1}
-"""The weight of each bet fraction in a mixture. The best fraction is about the size of the true
-difference, which is unknown. A fraction of over twice that size never detects it."""
-_STEPS = 1000  # bounds are rounded outwards to 1/_STEPS, so floating-point differences never show
 
 
 class Estimate(NamedTuple):

@@ -13,8 +13,14 @@ from typing import NamedTuple
 from gops.config.settings import Settings
 from gops.entrants.specs import BotSpec
 from gops.game.seeds import derive_seeds
-from gops.stats.bracket import MAX_EXTRA_DEALS, Bracket, work_out_bracket
-from gops.stats.scoreboard import Lineup, Scoreboard, counts_in_group
+from gops.stats.scoreboard import (
+    MAX_EXTRA_DEALS,
+    Bracket,
+    Lineup,
+    Scoreboard,
+    counts_in_group,
+    work_out_bracket,
+)
 from gops.tournament.batch import Batch
 
 

@@ -21,9 +21,16 @@ from gops.bots._champion.positions import Positions
 from gops.bots._champion.turn_game import TurnOutputs, split_outputs
 from gops.errors import GopsError
 from gops.solver.win_model import Array
-from gops.training.champion_games import TurnBatch, collect, training_games
-from gops.training.champion_networks import FAST_DTYPE, MLP, Networks, to_tensor
 from gops.training.command import add_number, make_parser, reporting, writable_file
+from gops.training.self_play import (
+    FAST_DTYPE,
+    MLP,
+    Networks,
+    TurnBatch,
+    collect,
+    to_tensor,
+    training_games,
+)
 
 _MOMENTUM = 0.9
 _NEWTON_SCHULZ_STEPS = 5

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from gops import make_view, play_game, play_match
-from gops.bots._champion.multiplayer import MultiplayerTurn
+from gops.bots._champion.policy import MultiplayerTurn
 from gops.bots._two_player import best_mix
 from gops.bots.champion import Champion
 

@@ -3,7 +3,7 @@ import pytest
 
 from gops import play_game
 from gops.bots._champion import positions
-from gops.bots._champion.multiplayer import MultiplayerTurn
+from gops.bots._champion.policy import MultiplayerTurn
 
 
 @pytest.mark.parametrize("ties", ["carry", "discard"])

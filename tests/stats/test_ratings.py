@@ -4,7 +4,7 @@ from itertools import combinations
 import choix
 import pytest
 
-from gops.stats.ratings import elo_ratings
+from gops.stats.standings import elo_ratings
 from tests.stats.simulation import ELO
 
 

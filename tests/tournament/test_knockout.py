@@ -5,8 +5,13 @@ import pytest
 from gops import read_record, run_tournament
 from gops.errors import InputError
 from gops.game.faults import Fault
-from gops.stats.bracket import MAX_EXTRA_DEALS, draw_order, work_out_bracket
-from gops.stats.scoreboard import Scoreboard, TallyBuilder
+from gops.stats.scoreboard import (
+    MAX_EXTRA_DEALS,
+    Scoreboard,
+    TallyBuilder,
+    draw_order,
+    work_out_bracket,
+)
 from gops.tournament.schedule import Knockout
 from tests.conftest import rows_by_name
 

@@ -7,16 +7,23 @@ pytest.importorskip("torch")
 
 from gops import play_game
 from gops.bots._champion import network
-from gops.bots._champion.multiplayer import MultiplayerTurn
+from gops.bots._champion.policy import MultiplayerTurn
 from gops.bots._champion.positions import TURN_INPUTS, VALUE_INPUTS, turn_inputs, value_inputs
 from gops.bots._champion.turn_game import TURN_OUTPUTS, TurnGame, split_outputs
 from gops.errors import GopsError
 from gops.solver.win_model import read_layers
-from gops.training import champion_games
+from gops.training import self_play
 from gops.training.champion import Trainer, predicted_action_values
-from gops.training.champion_games import TurnBatch, champion_mixes, sample_bids, turn_batch
-from gops.training.champion_networks import MLP, Networks, to_tensor
 from gops.training.exploitability import Rival
+from gops.training.self_play import (
+    MLP,
+    Networks,
+    TurnBatch,
+    champion_mixes,
+    sample_bids,
+    to_tensor,
+    turn_batch,
+)
 
 SHORT = {"seat_counts": (4,), "games_per_rollout": 16}
 CHECKPOINT = Path(__file__).parents[1] / "samples/v1/champion-checkpoint.pt"
@@ -29,7 +36,7 @@ def rng():
 
 @pytest.fixture
 def late_games(rng):
-    return champion_games.play_noisy_opening(rng, champion_games.mixed_games(rng, 300, 3, 13), 9)
+    return self_play.play_noisy_opening(rng, self_play.mixed_games(rng, 300, 3, 13), 9)
 
 
 def stored_arrays(path):
@@ -41,7 +48,7 @@ def test_the_modules_compute_what_the_bot_does(rng, late_games):
     model, inputs = Networks.load(), value_inputs(late_games)
     expected = network.softmax(network.run("value", inputs) * [1, 0])[:, 0]
     assert model.win_probabilities(inputs) == pytest.approx(expected, abs=0.01)
-    inputs = turn_inputs(champion_games.turn_up_random(rng, late_games))
+    inputs = turn_inputs(self_play.turn_up_random(rng, late_games))
     assert np.abs(model.turn.run(inputs) - network.run("turn", inputs)).mean() < 0.01
 
 
@@ -60,8 +67,8 @@ def test_a_weight_that_does_not_fit_16_bits_is_refused(tmp_path):
 
 @pytest.mark.parametrize("seats", [3, 5, 7])
 def test_training_fits_the_payoffs_that_the_search_uses(rng, seats):
-    model, games = Networks.load(), champion_games.mixed_games(rng, 100, seats, 13)
-    games = champion_games.turn_up_random(rng, champion_games.play_noisy_opening(rng, games, 2))
+    model, games = Networks.load(), self_play.mixed_games(rng, 100, seats, 13)
+    games = self_play.turn_up_random(rng, self_play.play_noisy_opening(rng, games, 2))
     games = games._replace(match_noise=games.match_noise + 1)  # so that no game is decided
     turn = TurnGame(games, model.turn.run)
     bids = sample_bids(rng, turn.first_guess)

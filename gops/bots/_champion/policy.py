@@ -1,15 +1,21 @@
-"""Evaluates a turn with three or more seats, using the turn and value networks."""
+"""Chooses `champion`'s mix for a turn.
+
+`MultiplayerTurn` rates a turn with three or more seats, using the networks. At any table,
+`AdaptivePolicy` moves from the safe mix toward a best response, as far as its model is confident.
+"""
 
 from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache, partial
 from math import fsum, sqrt
+from operator import contains
 from random import Random
 from typing import Any
 
 import numpy as np
 
+from gops.bots import _two_player
 from gops.bots._champion import network
-from gops.bots._champion.opponent_model import Habits
+from gops.bots._champion.opponent_model import Habits, OpponentModel
 from gops.bots._champion.positions import (
     Positions,
     final_points,
@@ -19,8 +25,9 @@ from gops.bots._champion.positions import (
     value_inputs,
 )
 from gops.bots._champion.turn_game import SEARCH_STEPS, TrickProbabilities, TurnGame
-from gops.game.rules import KING, Card, card_set
-from gops.game.state import View
+from gops.game.rules import KING, Card, Turn, card_set
+from gops.game.state import State, View
+from gops.solver.matrix_game import solve_matrix
 from gops.solver.win_model import Array
 
 MATCH_NOISE = 0.11  # as a share of a game's points, with one game left
@@ -29,6 +36,10 @@ _POSITION_BUDGET = {3: 110, 4: 100, 5: 85, 6: 72, 7: 60}  # positions to evaluat
 _STRONG_TEMPERATURES = (0.002, 0.02)  # the payoff that a strong player may lose on one bid
 _EXPLOIT_TEMPERATURE = 0.002
 _EXTRA_CARD_VALUE = 0.15  # a card in hand is worth this much more against weak opponents
+_MIN_CONFIDENCE = 0.03  # a lower confidence would hardly change the mix
+_MAX_CONFIDENCE = 0.9  # with two players; this limits the loss to a faked habit
+_STRONG_TEMPERATURE = 0.02  # the chance of winning that a strong player may lose on one bid
+_GAMES_REPLAYED = 3
 
 
 @cache
@@ -220,3 +231,74 @@ def _sample_bids(
         places.sort(key=lambda _: rng.random())
         bids.append([hand[place] for place in places])
     return list(zip(*bids, strict=True))
+
+
+class AdaptivePolicy:
+    """Follows one contest, and gives the chance with which to bid each card."""
+
+    _opponents: OpponentModel
+
+    def __init__(self) -> None:
+        self._last: tuple[int, State] | None = None
+        """The number of finished games and the position, at the last call of `mix`."""
+
+    def mix(self, view: View) -> dict[Card, float]:
+        if self._last and (turn := _turn_between(*self._last, view)):
+            self._opponents.observe(turn)
+        else:
+            self._replay_history(view)
+        self._last = len(view.past_games), view.state
+        return dict(zip(view.hand, self._respond(view), strict=True))
+
+    def _replay_history(self, view: View) -> None:
+        """Rebuild the opponent model, for a view that does not follow the previous one."""
+        seats, rules = len(view.hands), view.rules
+        self._opponents = OpponentModel(seats)
+        for game in (*view.past_games[-_GAMES_REPLAYED:], view.history):
+            state = State.new(seats, rules.cards, rules.ties)
+            for turn in game[: rules.cards - 1]:
+                state = state.turn_up(turn.prize)
+                self._respond(state.view(0, seed=0))
+                self._opponents.observe(turn)
+                state = state.play(turn.bids)
+
+    def _respond(self, view: View) -> list[float]:
+        return self._two_player_mix(view) if len(view.hands) == 2 else self._multiplayer_mix(view)
+
+    def _two_player_mix(self, view: View) -> list[float]:
+        """Return a restricted Nash response.
+
+        The opponent is assumed to follow its habits with the chance `confidence`, and otherwise to
+        play a best response.
+        """
+        matrix = np.array(_two_player.payoffs(view))
+        _, mine, theirs = solve_matrix(matrix.tolist())
+        # Strong players differ, so any bid that loses little counts as strong.
+        near_best = network.softmax((matrix.T * mine).cumsum(1)[:, -1] / -_STRONG_TEMPERATURE)
+        habits = self._opponents.habits(view.state)
+        self._opponents.predict((near_best + theirs)[None] / 2)
+        exploitable = float(habits.exploitable[0])
+        confidence = _MAX_CONFIDENCE * exploitable * exploitable
+        if confidence < _MIN_CONFIDENCE:
+            return mine
+        expected = (matrix * habits.mix).cumsum(1)[:, -1:]
+        return solve_matrix((confidence * expected + (1 - confidence) * matrix).tolist())[1]
+
+    def _multiplayer_mix(self, view: View) -> list[float]:
+        turn, habits = MultiplayerTurn(view), self._opponents.habits(view.state)
+        strong_mixes = 0.95 * turn.strong_mixes(habits) + 0.05 / len(view.hand)
+        mix: list[float] = turn.adapted_mix(habits, self._opponents.predict(strong_mixes)).tolist()
+        return mix
+
+
+def _turn_between(games: int, last: State, view: View) -> Turn | None:
+    """Return the turn that was bid for at `last`, if `view` is the next that offers a choice."""
+    new_games, game = len(view.past_games) - games, view.history
+    if new_games == 1 and not game:
+        game = view.past_games[-1][:-1]
+    elif new_games:
+        return None
+    if not game or game[:-1] != last.history or game[-1].prize != last.prize:
+        return None
+    held = map(contains, last.hands, game[-1].bids)
+    return game[-1] if len(view.hands) == len(last.hands) and all(held) else None

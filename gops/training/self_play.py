@@ -1,15 +1,24 @@
-"""Plays many games together in NumPy arrays, and turns them into training data for `champion`.
+"""`champion`'s networks as PyTorch modules, and the games that they play to make training data.
 
-A card is given by its index, so the ace is 0. A test checks whole games here against `State`.
+Many games advance together, in NumPy arrays. A card is given by its index, so the ace is 0. A test
+checks whole games here against `State`.
 """
 
-from typing import Generic, NamedTuple
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Generic, NamedTuple, Self
 
 import numpy as np
+import torch
+from torch import Tensor, nn
 
+from gops.bots._champion import network
 from gops.bots._champion.positions import (
     CARD_MASKS,
     MAX_OPPONENTS,
+    TURN_INPUTS,
+    VALUE_INPUTS,
     Positions,
     final_points,
     is_decided,
@@ -19,11 +28,16 @@ from gops.bots._champion.positions import (
     value_inputs,
     winning_bit,
 )
-from gops.bots._champion.turn_game import SEARCH_STEPS, Rows, TurnGame
+from gops.bots._champion.turn_game import SEARCH_STEPS, TURN_OUTPUTS, Rows, TurnGame
 from gops.game.rules import KING, Rules
-from gops.solver.win_model import Array
-from gops.training.champion_networks import Networks
+from gops.solver.win_model import Array, read_layers
+from gops.training.command import write_layers
 
+# With wider layers, NumPy would start several threads for one bid.
+_TURN_WIDTHS = (TURN_INPUTS, 192, 192, 192, TURN_OUTPUTS)
+_VALUE_WIDTHS = (VALUE_INPUTS, 128, 128, 96, 1)
+# 16-bit floats are twice as fast on a processor that has them, and very slow on any other.
+FAST_DTYPE = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 _MATCH_SHARE = 0.3
 _DISCARD_SHARE = 0.3
 _FULL_DECK_SHARE = 0.7
@@ -32,6 +46,66 @@ _TD_LAMBDA = 0.5
 _EXPLORATION = 0.1  # how often seat 0 bids at random, so that the networks also see weak bids
 _SELF_PLAY_TURN_SEATS = 3  # action values are costly, so only these seats give turn data
 _SELF_PLAY_SEARCH_STEPS = 6  # fewer than in play, for speed
+
+_ValueBatch = tuple[Array, Array]  # the inputs, and the chances of winning
+
+
+class MLP(nn.Module):
+    """Linear layers with a ReLU between each pair."""
+
+    def __init__(self, matrices: Sequence[Array]) -> None:
+        """Each matrix has a row for each input, and then a row of biases, as in the stored file."""
+        super().__init__()
+        self.weights = nn.ParameterList(to_tensor(matrix[:-1].T.copy()) for matrix in matrices)
+        self.biases = nn.ParameterList(to_tensor(matrix[-1].copy()) for matrix in matrices)
+
+    @classmethod
+    def random(cls, rng: np.random.Generator, widths: Sequence[int]) -> Self:
+        matrices = [rng.normal(0, ins**-0.5, (ins + 1, outs)) for ins, outs in pairwise(widths)]
+        matrices[-1] *= 0.1
+        return cls(matrices)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        *hidden, output = zip(self.weights, self.biases, strict=True)
+        for layer in hidden:
+            inputs = nn.functional.linear(*(x.to(FAST_DTYPE) for x in (inputs, *layer))).relu_()
+        return nn.functional.linear(inputs.float(), *output)
+
+    @torch.no_grad()
+    def run(self, inputs: Array) -> Array:
+        return self.forward(to_tensor(inputs)).numpy()
+
+    def matrices(self) -> list[Array]:
+        layers = zip(self.weights, self.biases, strict=True)
+        return [torch.vstack([weight.T, bias]).detach().numpy() for weight, bias in layers]
+
+
+class Networks(NamedTuple):
+    """One player's two networks."""
+
+    turn: MLP
+    """Gives the payoffs of a `TurnGame`, and a first guess at its equilibrium."""
+    value: MLP
+    """Gives the logit of the chance of winning."""
+
+    @classmethod
+    def random(cls, rng: np.random.Generator) -> Self:
+        return cls(MLP.random(rng, _TURN_WIDTHS), MLP.random(rng, _VALUE_WIDTHS))
+
+    @classmethod
+    def load(cls, path: Path = network.DATA) -> Self:
+        return cls(MLP(read_layers(path, "turn")), MLP(read_layers(path, "value")))
+
+    def save(self, path: Path) -> None:
+        write_layers(path, {"turn": self.turn.matrices(), "value": self.value.matrices()})
+
+    def win_probabilities(self, inputs: Array) -> Array:
+        """Run the value network."""
+        return 1 / (1 + np.exp(-self.value.run(inputs)[:, 0].clip(-20, 20)))
+
+
+def to_tensor(array: Array) -> Tensor:
+    return torch.as_tensor(array, dtype=torch.float32)
 
 
 def new_games(count: int, seats: int, rules: Rules) -> Positions:
@@ -105,15 +179,8 @@ def rewards(games: Positions) -> Array:
     """
     points = final_points(games)
     behind = points - points.max(1, keepdims=True)
-    shares: Array = np.exp(behind / np.maximum(games.match_noise, 0.01)[:, None])
-    shares /= shares.sum(1, keepdims=True)
-    return shares
-
-
-class ValueBatch(NamedTuple):
-    inputs: Array
-    targets: Array
-    """The chance of winning."""
+    shares = np.exp(behind / np.maximum(games.match_noise, 0.01)[:, None])
+    return shares / shares.sum(1, keepdims=True)
 
 
 class TurnBatch(NamedTuple, Generic[Rows]):
@@ -133,7 +200,7 @@ class TurnBatch(NamedTuple, Generic[Rows]):
 
 def collect(
     rng: np.random.Generator, games: Positions, model: Networks, champion: Networks | None
-) -> tuple[list[ValueBatch], list[TurnBatch[Array]]]:
+) -> tuple[list[_ValueBatch], list[TurnBatch[Array]]]:
     """Play the games to their end. `model` has every seat, or only seat 0 against `champion`."""
     count, seats = games.hands.shape
     value_seats = 1 if champion else seats
@@ -236,11 +303,11 @@ def _action_value_scale(games: Positions, values: Array) -> Array:
     return contest_spread / game_spread / outcome_deviation
 
 
-def _lambda_returns(trajectory: list[tuple[Array, Array, Array]], won: Array) -> list[ValueBatch]:
+def _lambda_returns(trajectory: list[tuple[Array, Array, Array]], won: Array) -> list[_ValueBatch]:
     """Give each position its TD(lambda) target. What follows a random bid does not count."""
     targets, batches = won, []
     for inputs, values, explored in reversed(trajectory):
         targets = np.where(explored[:, None], values, targets)
-        batches.append(ValueBatch(inputs, targets.ravel()))
+        batches.append((inputs, targets.ravel()))
         targets = _TD_LAMBDA * targets + (1 - _TD_LAMBDA) * values
     return batches
