@@ -15,7 +15,7 @@ from gops.display import standings as standings_text
 from gops.display.text import Style
 from gops.errors import InputError
 from gops.records.format import TOURNAMENT_RECORD, write_atomically
-from gops.stats.season import Season
+from gops.stats.standings import Season
 
 
 def command(

@@ -16,7 +16,7 @@ from gops.display.text import (
     short_names,
     table,
 )
-from gops.stats.season import Season
+from gops.stats.standings import Season
 
 _EXPLANATION = "Each round shows the rank and the win %. A missed round (-) counts as 0."
 

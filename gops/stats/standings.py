@@ -1,4 +1,4 @@
-"""Computes the standings from a scoreboard. The JSON and every other format show these."""
+"""Computes the standings of a tournament or a season. Every output format shows these."""
 
 import json
 from collections import defaultdict
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from gops.game.faults import STRIKE_KINDS, Kind
 from gops.stats.intervals import Rate, Z, clearly_above, t_critical, win_rate
+from gops.stats.people import Person
 from gops.stats.scoreboard import WIN_UNITS, Bracket, FaultSummary, Lineup, Scoreboard, TableTotals
 
 _Seats: TypeAlias = list[tuple[TableTotals, int]]
@@ -110,7 +111,7 @@ class Standings:
 
     def to_dict(self) -> dict[str, Any]:
         """Return what parsing the JSON output would give."""
-        return dict(json.loads(json.dumps(asdict(self, dict_factory=without_unused_keys))))
+        return dict(json.loads(json.dumps(asdict(self, dict_factory=_without_unused_keys))))
 
     def have_met(self, players: Sequence[str]) -> bool:
         """Return whether the first player met all the others in contests that count."""
@@ -125,7 +126,7 @@ class Standings:
             absent.id = ids.get(absent.bot)
 
 
-def without_unused_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _without_unused_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return {key: value for key, value in pairs if key not in ("id", "bracket") or value}
 
 
@@ -333,3 +334,40 @@ def _half_widths(hessian: _Floats, residuals: _Floats) -> _Floats:
         t_critical(groups) * np.sqrt(sandwich_variance), Z * np.sqrt(model_variance)
     )
     return half_widths
+
+
+@dataclass
+class SeasonRow:
+    name: str
+    rank: int
+    ranks: list[int | None]
+    win_rates: list[float | None]
+    mean_win_rate: float
+    id: str | None
+
+
+@dataclass
+class Season:
+    """Each person's rank in each round, ranked by mean win rate."""
+
+    rounds: list[str]
+    standings: list[SeasonRow]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self, dict_factory=_without_unused_keys)
+
+
+def compute_season(
+    names: list[str], rounds: Sequence[Mapping[int, Row]], people: Mapping[int, Person]
+) -> Season:
+    """Each round maps a person's number to their row. A round without one counts as 0."""
+    table = []
+    for number, person in people.items():
+        rows = [each.get(number) for each in rounds]
+        mean = round(sum(row.win_rate for row in rows if row) / len(rounds), 6)
+        ranks = [row.rank if row else None for row in rows]
+        rates = [row.win_rate if row else None for row in rows]
+        table.append(SeasonRow(person.name, 0, ranks, rates, mean, person.id))
+    for row in table:
+        row.rank = 1 + sum(other.mean_win_rate > row.mean_win_rate for other in table)
+    return Season(names, sorted(table, key=lambda row: (row.rank, row.name)))

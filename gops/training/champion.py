@@ -17,7 +17,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from gops.bots._champion import network
-from gops.bots._champion.positions import Positions
+from gops.bots._champion.network import Positions
 from gops.bots._champion.turn_game import TurnOutputs, split_outputs
 from gops.errors import GopsError
 from gops.solver.win_model import Array

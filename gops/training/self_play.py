@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from gops.bots._champion import network
-from gops.bots._champion.positions import (
+from gops.bots._champion.network import (
     CARD_MASKS,
     MAX_OPPONENTS,
     TURN_INPUTS,

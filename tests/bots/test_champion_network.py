@@ -3,8 +3,8 @@ import pytest
 
 from gops import play_match
 from gops.bots._champion import network
+from gops.bots._champion.network import turn_inputs, value_inputs
 from gops.bots._champion.policy import MultiplayerTurn
-from gops.bots._champion.positions import turn_inputs, value_inputs
 from gops.errors import GopsError
 from gops.solver.win_model import read_layers
 

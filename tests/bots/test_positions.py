@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gops import play_game
-from gops.bots._champion import positions
+from gops.bots._champion import network
 from gops.bots._champion.policy import MultiplayerTurn
 
 
@@ -20,7 +20,7 @@ def test_a_turn_follows_the_rules_of_state(seats, ties):
     for view in views:
         bids = np.stack([rng.choice(hand[-3:], 20) for hand in view.hands], 1)  # many ties
         before = MultiplayerTurn(view).position.rows(np.zeros(20, int))
-        after = positions.play(before, bids - 1)
+        after = network.play(before, bids - 1)
         for made, gains, pot in zip(bids, after.points - before.points, after.stake, strict=True):
             state = view.state.play(made)
             assert (state.scores, state.pot) == (tuple(gains + view.scores), pot)

@@ -6,8 +6,8 @@ import pytest
 
 from gops import State
 from gops.bots._champion import network
+from gops.bots._champion.network import Positions
 from gops.bots._champion.policy import MultiplayerTurn
-from gops.bots._champion.positions import Positions
 from gops.bots._champion.turn_game import SEARCH_STEPS, TurnGame
 from gops.bots.champion import Champion
 

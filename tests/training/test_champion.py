@@ -7,8 +7,8 @@ pytest.importorskip("torch")
 
 from gops import play_game
 from gops.bots._champion import network
+from gops.bots._champion.network import TURN_INPUTS, VALUE_INPUTS, turn_inputs, value_inputs
 from gops.bots._champion.policy import MultiplayerTurn
-from gops.bots._champion.positions import TURN_INPUTS, VALUE_INPUTS, turn_inputs, value_inputs
 from gops.bots._champion.turn_game import TURN_OUTPUTS, TurnGame, split_outputs
 from gops.errors import GopsError
 from gops.solver.win_model import read_layers

@@ -4,7 +4,7 @@ import pytest
 pytest.importorskip("torch")
 
 from gops import Rules, State
-from gops.bots._champion.positions import CARD_MASKS, play, turn_up
+from gops.bots._champion.network import CARD_MASKS, play, turn_up
 from gops.game.rules import CARDS_IN
 from gops.training import self_play
 

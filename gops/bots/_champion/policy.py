@@ -5,7 +5,7 @@
 """
 
 from collections.abc import Sequence
-from functools import cache, cached_property, lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from math import fsum, sqrt
 from operator import contains
 from random import Random
@@ -15,8 +15,7 @@ import numpy as np
 
 from gops.bots import _two_player
 from gops.bots._champion import network
-from gops.bots._champion.opponent_model import Habits, OpponentModel
-from gops.bots._champion.positions import (
+from gops.bots._champion.network import (
     Positions,
     final_points,
     for_points_if_decided,
@@ -24,6 +23,7 @@ from gops.bots._champion.positions import (
     play,
     value_inputs,
 )
+from gops.bots._champion.opponent_model import Habits, OpponentModel
 from gops.bots._champion.turn_game import SEARCH_STEPS, TrickProbabilities, TurnGame
 from gops.game.rules import KING, Card, Turn, card_set
 from gops.game.state import State, View
@@ -42,11 +42,6 @@ _STRONG_TEMPERATURE = 0.02  # the chance of winning that a strong player may los
 _GAMES_REPLAYED = 3
 
 
-@cache
-def _index_mask(cards: tuple[Card, ...]) -> int:
-    return card_set(cards) >> 1
-
-
 class MultiplayerTurn:
     """A mix here has a probability for each card in a seat's hand. My seat is 0."""
 
@@ -55,8 +50,8 @@ class MultiplayerTurn:
         head_start, match_noise = _summarise_match(view)
         self._shift = KING - state.rules.cards
         self._cards = np.add(state.hands, self._shift - 1)
-        hands = [_index_mask(hand) << self._shift for hand in state.hands]
-        points, prizes = np.add(state.scores, head_start), _index_mask(state.prizes_left)
+        hands = [card_set(hand) >> 1 << self._shift for hand in state.hands]
+        points, prizes = np.add(state.scores, head_start), card_set(state.prizes_left) >> 1
         discard = state.rules.ties == "discard"
         self.position = _one_position(hands, points, prizes, state.stake, match_noise, discard)
         self.is_decided = bool(is_decided(self.position)[0])

@@ -10,13 +10,13 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from gops.bots._champion.network import softmax
-from gops.bots._champion.positions import (
+from gops.bots._champion.network import (
     CARD_MASKS,
     MAX_OPPONENTS,
     Positions,
     for_points_if_decided,
     opponent_order,
+    softmax,
     turn_inputs,
 )
 from gops.game.rules import KING, MAX_SEATS
