@@ -124,10 +124,17 @@ class _Dealer:
 
 
 class GopsParallelEnv(ParallelEnv):  # type: ignore[misc]
+    """A PettingZoo environment, with a learner in every seat."""
+
     metadata: ClassVar[Info] = {"name": "gops_v0", "render_modes": _RENDER_MODES}
 
     def __init__(
-        self, seats: int, cards: int, ties: Ties, reward: Reward, render_mode: RenderMode = None
+        self,
+        seats: int = MIN_SEATS,
+        cards: int = KING,
+        ties: Ties = "carry",
+        reward: Reward = "win",
+        render_mode: RenderMode = None,
     ) -> None:
         if render_mode not in (*_RENDER_MODES, None):
             raise InputError(f"render_mode must be 'ansi', 'human' or None, not {render_mode!r}")
@@ -185,15 +192,7 @@ class GopsParallelEnv(ParallelEnv):  # type: ignore[misc]
         }
 
 
-def parallel_env(
-    seats: int = MIN_SEATS,
-    cards: int = KING,
-    ties: Ties = "carry",
-    reward: Reward = "win",
-    render_mode: RenderMode = None,
-) -> GopsParallelEnv:
-    """Return a PettingZoo environment, with a learner in every seat."""
-    return GopsParallelEnv(seats, cards, ties, reward, render_mode)
+parallel_env = GopsParallelEnv  # the name that PettingZoo gives to every such environment
 
 
 class _Opponents:

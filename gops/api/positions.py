@@ -2,7 +2,8 @@
 
 import threading
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +15,15 @@ from gops.home import tables_folder
 from gops.solver.position import checked_goal
 
 
+@contextmanager
+def _plain_type_errors() -> Iterator[None]:
+    try:
+        yield
+    except TypeError as error:
+        raise InputError(f"an argument of make_view has the wrong type: {error}") from None
+
+
+@_plain_type_errors()
 def make_view(
     prize: Card,
     *,
@@ -34,25 +44,6 @@ def make_view(
     `history` lists the (prize, bids) of earlier turns, your bid first, and the rest follows from
     it. Or state `hand`, `hands`, `prizes_left`, `pot` or `scores` outright.
     """
-    try:
-        state = _position(prize, hand, hands, prizes_left, pot, scores, history, seats, cards, ties)
-    except TypeError as error:
-        raise InputError(f"an argument of make_view has the wrong type: {error}") from None
-    return view_of_state(state, Seat(0, state, target, seed))
-
-
-def _position(
-    prize: Card,
-    hand: Iterable[Card] | None,
-    hands: Sequence[Iterable[Card]] | None,
-    prizes_left: Iterable[Card] | None,
-    pot: int | None,
-    scores: Sequence[int] | None,
-    history: Iterable[tuple[Card, Sequence[Card]]],
-    seats: int | None,
-    cards: int,
-    ties: Ties,
-) -> State:
     history = list(history)
     by_seat = [each for each in (hands, scores, *(bids for _, bids in history)) if each is not None]
     state = State.new(seats or (len(by_seat[0]) if by_seat else MIN_SEATS), cards, ties)
@@ -86,7 +77,8 @@ def _position(
     pot, scores = state.pot if pot is None else pot, tuple(scores or state.scores)
     masks = tuple(map(card_set, held))
     turns = tuple(turn[:] for turn in state.history)
-    return State(state.rules, state.prize, pot, masks, scores, card_set(left), turns)
+    state = State(state.rules, state.prize, pot, masks, scores, card_set(left), turns)
+    return view_of_state(state, Seat(0, state, target, seed))
 
 
 def can_be_played_out(state: State) -> bool:
@@ -116,16 +108,13 @@ def advise(position: View | State, goal: str = "points") -> Advice:
             "each hand must have one card for the prize that is showing, and one for each prize in "
             "prizes_left"
         )
+    view = position if isinstance(position, View) else state.view(0)
     if len(state.hands) > 2:
         from gops.coach.multiplayer import advise_table  # it loads NumPy
 
-        return advise_table(position if isinstance(position, View) else state.view(0))
-    totals: tuple[int, ...] = (0, 0)
-    target = None
-    if isinstance(position, View):
-        totals, target = position.totals, position.target
+        return advise_table(view)
     with _one_at_a_time:
-        return _coach(tables_folder()).advise_seat(state, 0, aim, totals, target)
+        return _coach(tables_folder()).advise_seat(state, 0, aim, view.totals, view.target)
 
 
 @cache

@@ -2,26 +2,19 @@
 
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from gops.display.commands import shell_command
-from gops.display.report import report
+from gops.display.commands import path_word, shell_command
+from gops.display.report import report, season_report
+from gops.display.standings import Round
 from gops.errors import InputError
 from gops.game.faults import STRIKE_KINDS
 from gops.records.format import TOURNAMENT_RECORD
-from gops.records.reader import Record
 from gops.results.game_sample import sample_record
 from gops.results.recorded import RecordedRun, Recount, open_run, recount
 from gops.results.roster import Roster, anonymous_run
 from gops.stats.people import Person
-from gops.stats.standings import Season, Standings, compute_season, compute_standings
-from gops.tournament.schedule import Schedule
-
-
-class RoundResults(NamedTuple):
-    standings: Standings
-    schedule: Schedule
-    record: Record
+from gops.stats.season import Season, compute_season
+from gops.stats.standings import Standings, compute_standings
 
 
 class StoredResults:
@@ -62,40 +55,40 @@ class StoredResults:
             return self._round_names()
         return [self._title(self._roster.runs[0])]
 
-    def round(self, index: int = 0) -> RoundResults:
+    def round(self, index: int = 0) -> Round:
         run, names = self._roster.runs[index], self._shown_names(index)
         removed = {names[n] for n, at in self._roster.numbers[index].items() if at in self._removed}
         if self._anonymous:
             run = anonymous_run(run, names, self._title(run))
-        count = recount(run)
+        self._record, count = run.record, recount(run)
         folder = self._folders[index]
         if not count.complete:
             self._warn(
                 f"The tournament in {folder} is unfinished, so its standings are partial. To "
                 "finish it, run its `gops tournament` command again with --resume."
             )
-        standings = self._standings(run, count, removed, folder)
-        return RoundResults(standings, count.schedule, run.record)
+        return self._standings(run, count, removed, folder), count.schedule
 
-    def report(self, results: RoundResults) -> str:
-        standings, schedule, record = results
-        sample = sample_record(record, standings, schedule)
+    def report(self, results: Round | Season) -> str:
+        if isinstance(results, Season):
+            return season_report(results)
+        standings, schedule = results
+        sample = sample_record(self._record, standings, schedule)
         if self._anonymous:
             # The record's order is that of the class list, so the contests are numbered again.
             contests = sorted(sample.contests, key=lambda each: each.players)
             contests = [each._replace(number=at) for at, each in enumerate(contests, 1)]
             return report(standings, schedule, sample._replace(contests=contests), "")
         options = [f"--without={name}" for name in self._without]
-        command = shell_command(["gops", "standings", _as_argument(self._folders[0]), *options])
+        command = shell_command(["gops", "standings", path_word(self._folders[0]), *options])
         return report(standings, schedule, sample, command)
 
     def season(self) -> Season:
         rounds = []
         for index, numbers in enumerate(self._roster.numbers):
             number_of = {shown: numbers[name] for name, shown in self._shown_names(index).items()}
-            rounds.append(
-                {number_of[row.name]: row for row in self.round(index).standings.standings}
-            )
+            standings, _ = self.round(index)
+            rounds.append({number_of[row.name]: row for row in standings.standings})
         people = {
             number: Person(self._aliases.get(number, name), None if self._anonymous else id)
             for number, (name, id) in enumerate(self._roster.people)
@@ -139,7 +132,7 @@ class StoredResults:
                 commands[summary] = run.commands[names[bot], kind]
             else:
                 contest = str(first_faults[lineup, bot, kind])
-                words = ["gops", "replay", _as_argument(folder), "--contest", contest]
+                words = ["gops", "replay", path_word(folder), "--contest", contest]
                 commands[summary] = shell_command(words)
         standings = compute_standings(
             scoreboard,
@@ -183,7 +176,3 @@ class StoredResults:
                 "or crashed against a removed entrant. Its other contests were not all played. "
                 "To give it another chance, play the tournament again with --reuse."
             )
-
-
-def _as_argument(path: Path) -> str:
-    return f"./{path}" if str(path).startswith("-") else str(path)

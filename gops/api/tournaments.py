@@ -12,8 +12,8 @@ from typing import Any
 from gops.api.games import checked_seed
 from gops.config.reading import read_settings, settings_from
 from gops.config.settings import Settings
-from gops.display.commands import reproduce_command, tournament_command
-from gops.display.standings import as_csv, as_json, timings_csv
+from gops.display.commands import play_command, tournament_command
+from gops.display.standings import results_text, timings_csv
 from gops.display.text import printable
 from gops.errors import InputError
 from gops.game.contest import Result
@@ -120,8 +120,8 @@ def _standings(outcome: TournamentRun) -> Standings:
     for summary, batch, warm_up in outcome.reproductions:
         at_table = scoreboard.tables[summary.lineup].faults
         faults = [(kind, count) for (_, kind), count in at_table.items()]
-        commands[summary] = reproduce_command(
-            batch, summary.faults.seed, faults, warm_up, schedule.settings.path
+        commands[summary] = play_command(
+            batch, summary.faults.seed, faults, warm_up, schedule.settings, batch.names
         )
     names = [bot.name for bot in schedule.bots]
     standings = compute_standings(
@@ -144,8 +144,8 @@ def _publish(folder: ResultsFolder, standings: Standings, outcome: TournamentRun
 
     schedule = outcome.schedule
     command = tournament_command(schedule.settings, standings.seed, bool(standings.skipped))
-    folder.write_result("standings.json", as_json(standings))
-    folder.write_result("standings.csv", as_csv(standings))
+    for format in ("json", "csv"):
+        folder.write_result(f"standings.{format}", results_text((standings, schedule), format))
     sample = sample_record(Record(folder.record_path), standings, schedule)
     folder.write_result("report.html", report(standings, schedule, sample, command))
     folder.write_result("timings.csv", timings_csv(outcome.timings))

@@ -5,12 +5,14 @@ from typing import Annotated
 
 from gops.cli import options
 from gops.cli.console import print_stderr
-from gops.cli.options import Format, GoalOption, TieRule
+from gops.cli.options import Format
 from gops.coach.advice import Coach, checked_position, possible_leads
 from gops.display.cards import read_card, read_cards
 from gops.display.coach import advice_json, advice_text
 from gops.errors import InputError
+from gops.game.rules import Ties
 from gops.home import tables_folder
+from gops.solver.position import Goal
 
 _POSITION = "The position"
 
@@ -41,9 +43,9 @@ def command(
             _POSITION,
         ),
     ] = None,
-    goal: Annotated[GoalOption, options.choice(GoalOption, options.GOAL_HELP)] = GoalOption.points,
-    ties: Annotated[TieRule, options.TIES] = TieRule.carry,
-    format: Annotated[Format, options.FORMAT] = Format.table,
+    goal: Annotated[Goal, options.GOAL] = "points",
+    ties: Annotated[Ties, options.TIES] = "carry",
+    format: Annotated[Format, options.FORMAT] = "table",
 ) -> None:
     """Show the best bids in any position of a two-player game.
 
@@ -59,14 +61,14 @@ def command(
     first_turn = sorted(own_cards) == sorted(opponent_cards) == list(range(1, len(own_cards) + 1))
     if first_turn and not left and showing in own_cards:
         left = [card for card in own_cards if card != showing]
-    position, cards = checked_position(own_cards, opponent_cards, showing, left, pot, ties.value)
-    if goal is GoalOption.win:
+    position, cards = checked_position(own_cards, opponent_cards, showing, left, pot, ties)
+    if goal == "win":
         _check_lead(lead, possible_leads(position, pot, cards))
         position = position._replace(lead=lead or 0)
     elif lead is not None:
         print_stderr("--lead is ignored, because the goal is points. To use it, add --goal win.")
-    advice = Coach(tables_folder(), print_stderr).advise(position, cards, goal.value)
-    print(json.dumps(advice_json(advice)) if format is Format.json else advice_text(advice))
+    advice = Coach(tables_folder(), print_stderr).advise(position, cards, goal)
+    print(json.dumps(advice_json(advice)) if format == "json" else advice_text(advice))
 
 
 def _check_lead(lead: int | None, possible: list[int]) -> None:

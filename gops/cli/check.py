@@ -13,9 +13,9 @@ import typer
 from gops.cli import options
 from gops.cli.console import print_stderr, progress_bar
 from gops.cli.options import RARE, Format, SandboxFlag
-from gops.config.reading import packaged_bot, read_hand_ins, read_settings
+from gops.config.reading import packaged_bot, read_hand_ins
 from gops.config.settings import Settings
-from gops.config.words import players_in
+from gops.config.words import players_in, settings_in
 from gops.display import feedback
 from gops.display.commands import authors_command, check_command
 from gops.display.text import Style, counted, listed, printable
@@ -44,9 +44,7 @@ def command(
             "status is 1 if a bot is unfit.",
         ),
     ] = None,
-    config: Annotated[
-        Path | None, options.option("FILE", "Use the rules and limits of this tournament file.")
-    ] = None,
+    config: Annotated[Path | None, options.CONFIG] = None,
     hand_ins: Annotated[
         str | None, options.option("PATH", "Check each hand-in in this folder or zip file.")
     ] = None,
@@ -64,13 +62,8 @@ def command(
         ),
     ] = None,
     sandbox: SandboxFlag = False,
-    jobs: Annotated[
-        int | None,
-        options.whole_number(
-            1, MAX_JOBS, "Check N bots at a time. The default is one for each CPU core.", RARE
-        ),
-    ] = None,
-    format: Annotated[Format, options.FORMAT] = Format.table,
+    jobs: Annotated[int | None, options.jobs(MAX_JOBS)] = None,
+    format: Annotated[Format, options.FORMAT] = "table",
 ) -> None:
     """Test whether a bot is fit to enter a tournament.
 
@@ -81,7 +74,7 @@ def command(
     gops check --hand-ins export.zip --out feedback
         Test a whole class, and write a feedback file for each student.
     """
-    settings = _settings(config, bool(bots or hand_ins))
+    settings = settings_in(config, may_lack_bots=bool(bots or hand_ins))
     specs, notes = _chosen(bots or [], hand_ins, settings)
     settings = settings.with_sandbox(sandbox, specs, out)
     specs = with_files(specs, settings.private)
@@ -101,14 +94,14 @@ def command(
                 if out:
                     text = feedback.feedback_text(report, authors_command)
                     write_atomically(out / file_name, text.encode())
-                if format is Format.table:
+                if format == "table":
                     gap = "\n" if len(reports) > 1 and not out else ""
                     tell = feedback.problem_lines if out else feedback.report_lines
                     print(gap + "\n".join(tell(report, style, commands)), flush=True)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
         notices = [*hand_in_notices(specs), *same_play_notices(reports, settings, pool)]
-    if format is Format.json:
+    if format == "json":
         found = [feedback.report_json(report, commands) for report in reports]
         listed_notices = list(map(asdict, notices))
         print(
@@ -119,17 +112,6 @@ def command(
     if out:
         print_stderr(f"Wrote {counted(len(reports), 'feedback file')} in {out}")
     raise typer.Exit(0 if all(report.fit for report in reports) else 1)
-
-
-def _settings(config: Path | None, has_other_bots: bool) -> Settings:
-    if not config:
-        return Settings()
-    settings = read_settings(config, for_tournament=False)
-    if settings.problems and has_other_bots:  # an author has the file, but not the export
-        settings = read_settings(config, for_tournament=False, with_bots=False)
-    if settings.problems:
-        raise InputError(*settings.problems)
-    return settings
 
 
 def _chosen(

@@ -11,16 +11,15 @@ import typer
 from gops.api.tournaments import WarningReporter
 from gops.cli import app, ctrl_c, options
 from gops.cli.console import print_stderr
-from gops.cli.options import RARE, RULES, Format, TieRule
-from gops.config.reading import read_settings
+from gops.cli.options import RARE, RULES, Format
 from gops.config.settings import Settings
-from gops.config.words import is_param, players_in
+from gops.config.words import is_param, players_in, settings_in
 from gops.display.comparison import comparison_json, comparison_text, fault_lines, progress_text
 from gops.entrants.specs import BotSpec
 from gops.errors import InputError
 from gops.evaluation.compare import CompareConfig, Comparison, against_field, compare
 from gops.game.contest import Setup
-from gops.game.rules import DEFAULT_TARGET, MAX_SEATS, MIN_SEATS, Rules
+from gops.game.rules import DEFAULT_TARGET, MAX_SEATS, MIN_SEATS, Rules, Ties
 from gops.game.seeds import MAX_SEED, fresh_seed
 from gops.hosting.pool import MAX_JOBS, open_pool
 
@@ -57,14 +56,7 @@ def command(
             "Make both bots play this opponent instead of each other. You can repeat this option.",
         ),
     ] = None,
-    file: Annotated[
-        Path | None,
-        typer.Option(
-            "--config",
-            metavar="FILE",
-            help="Use the rules, limits and opponents of this tournament file.",
-        ),
-    ] = None,
+    config: Annotated[Path | None, options.CONFIG] = None,
     seed: Annotated[
         int | None,
         options.whole_number(0, MAX_SEED, "Repeat a comparison. Each one prints its seed."),
@@ -79,7 +71,7 @@ def command(
         bool, options.flag("--match", "Play matches up to 200 points, not single games.", RULES)
     ] = False,
     cards: Annotated[int | None, options.CARDS] = None,
-    ties: Annotated[TieRule | None, options.TIES] = None,
+    ties: Annotated[Ties | None, options.TIES] = None,
     within: Annotated[
         float,
         options.number(
@@ -96,8 +88,8 @@ def command(
             1, 10**9, "Stop after N games or matches. The default is 100,000.", RARE
         ),
     ] = 100_000,
-    jobs: Annotated[int | None, options.whole_number(1, MAX_JOBS, options.JOBS_HELP, RARE)] = None,
-    format: Annotated[Format, options.FORMAT] = Format.table,
+    jobs: Annotated[int | None, options.jobs(MAX_JOBS)] = None,
+    format: Annotated[Format, options.FORMAT] = "table",
 ) -> None:
     """Find out which of two bots is better.
 
@@ -106,7 +98,7 @@ def command(
     gops compare one-up one-up by=2 --against face-value
         See whether a param helps against one opponent.
     """
-    settings = _settings(file)
+    settings = _settings(config)
     pair = _bots_in(bots, settings, folders=False)
     opponents = _bots_in(against or [], settings, folders=True)
     if len(pair) != 2:
@@ -114,32 +106,28 @@ def command(
         raise InputError(f"name two bots to compare, not {len(pair)}; {advice}")
     rules, target = settings.setup.rules, settings.setup.target
     setup = Setup(
-        Rules(cards or rules.cards, ties.value if ties else rules.ties),
+        Rules(cards or rules.cards, ties or rules.ties),
         target or (DEFAULT_TARGET if match else None),
     )
     seed, seats = fresh_seed() if seed is None else seed, seats or settings.seats
     settings = settings.with_sandbox(False, [*pair, *opponents])
-    config = CompareConfig(pair, opponents, seats, setup, seed, within / 100, max_games, settings)
-    with closing(open_pool(jobs)) as pool, _progress(config) as on_round:
-        if file and not opponents:
-            config = against_field(config, pool, print_stderr)
-        comparison = compare(config, pool, _Author(), on_round)
-    if format is Format.json:
-        print(json.dumps(comparison_json(config, comparison)), flush=True)
+    plan = CompareConfig(pair, opponents, seats, setup, seed, within / 100, max_games, settings)
+    with closing(open_pool(jobs)) as pool, _progress(plan) as on_round:
+        if config and not opponents:
+            plan = against_field(plan, pool, print_stderr)
+        comparison = compare(plan, pool, _Author(), on_round)
+    if format == "json":
+        print(json.dumps(comparison_json(plan, comparison)), flush=True)
     else:
-        print(comparison_text(config, comparison), flush=True)
-    for line in fault_lines(config, comparison):
+        print(comparison_text(plan, comparison), flush=True)
+    for line in fault_lines(plan, comparison):
         print_stderr(line)
     if not comparison.complete:
         raise typer.Exit(1 if comparison.disqualified else 130)
 
 
 def _settings(file: Path | None) -> Settings:
-    if not file:
-        return Settings()
-    settings = read_settings(file, for_tournament=False)
-    if settings.problems:
-        raise InputError(*settings.problems)
+    settings = settings_in(file)
     # A bot may be renamed for the comparison, but a printed command needs its name in the file.
     entries = [
         entry._replace(player=replace(entry.player, argument=entry.player.name))

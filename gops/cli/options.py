@@ -1,7 +1,6 @@
 """The options that several commands share, and short ways to declare an option."""
 
-from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, TypeAlias
 
 import typer
 
@@ -15,19 +14,7 @@ RARE = "Less common options"
 _MAX_PACE = 3600
 
 
-class Format(StrEnum):
-    table = "table"
-    json = "json"
-
-
-class TieRule(StrEnum):
-    carry = "carry"
-    discard = "discard"
-
-
-class GoalOption(StrEnum):
-    points = "points"
-    win = "win"
+Format: TypeAlias = Literal["table", "json"]
 
 
 def flag(name: str, help: str, group: str = COMMON) -> Any:
@@ -38,8 +25,8 @@ def option(metavar: str, help: str, group: str = COMMON) -> Any:
     return typer.Option(metavar=metavar, help=help, rich_help_panel=group)
 
 
-def choice(choices: type[StrEnum], help: str, group: str = COMMON) -> Any:
-    return option(f"[{'|'.join(choices)}]", help, group)
+def choice(help: str, group: str = COMMON) -> Any:
+    return typer.Option(help=help, rich_help_panel=group)
 
 
 def whole_number(low: int | None, high: int | None, help: str, group: str = COMMON) -> Any:
@@ -52,11 +39,15 @@ def number(
     return typer.Option(min=low, max=high, metavar=metavar, help=help, rich_help_panel=group)
 
 
+def jobs(most: int) -> Any:
+    return whole_number(1, most, "Do N things at a time. The default is one for each core.", RARE)
+
+
 CARDS = whole_number(1, KING, "Give each player only N cards. The full game has 13.", RULES)
-TIES = choice(TieRule, "Carry a tied prize to the next turn (the default), or discard it.", RULES)
-GOAL_HELP = "Aim for the biggest margin in points (the default), or for the best chance to win."
-JOBS_HELP = "Use N processes. The default is one for each CPU core."
-FORMAT = choice(Format, "Print a table (the default) or JSON.", RARE)
+TIES = choice("Carry a tied prize to the next turn (the default), or discard it.", RULES)
+GOAL = choice("Aim for the biggest margin in points (the default), or for the best chance to win.")
+CONFIG = option("FILE", "Use the players, rules and limits of this tournament file.")
+FORMAT = choice("Print a table (the default) or JSON.", RARE)
 
 SandboxFlag = Annotated[
     bool, flag("--sandbox", "Keep bots away from your files and the network.", RARE)

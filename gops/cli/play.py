@@ -10,10 +10,10 @@ import typer
 from gops.bots._levels import TOP_LEVEL
 from gops.cli import options
 from gops.cli.console import print_stderr
-from gops.cli.options import RARE, RULES, Format, Pace, SandboxFlag, TieRule
+from gops.cli.options import RARE, RULES, Format, Pace, SandboxFlag
 from gops.cli.session import Session, level_text, play_until_done
 from gops.config.settings import Settings
-from gops.config.words import players_in
+from gops.config.words import players_in, settings_in
 from gops.display.cards import read_cards
 from gops.display.contest import YOU, greeting_text
 from gops.entrants.files import with_files
@@ -21,7 +21,7 @@ from gops.entrants.references import at_level, built_in
 from gops.entrants.specs import BotSpec, Human, ProgramBot
 from gops.errors import InputError, os_problem
 from gops.game.contest import MAX_TARGET, unique_names
-from gops.game.rules import DEFAULT_TARGET, KING, MAX_SEATS, MIN_SEATS
+from gops.game.rules import DEFAULT_TARGET, KING, MAX_SEATS, MIN_SEATS, Ties
 from gops.game.seeds import MAX_SEED, deal_seeds, fresh_seed
 from gops.hosting.limits import MAX_MEMORY_MB, MAX_SECONDS, MIN_MEMORY_MB, MIN_SECONDS, Limits
 from gops.records.saves import Plan, new_save_path
@@ -64,7 +64,7 @@ def command(
         int | None, options.whole_number(1, MAX_TARGET, "Play a match up to N points.", RULES)
     ] = None,
     cards: Annotated[int | None, options.CARDS] = None,
-    ties: Annotated[TieRule | None, options.TIES] = None,
+    ties: Annotated[Ties | None, options.TIES] = None,
     prizes: Annotated[
         str | None,
         options.option("CARDS", "Show the prizes in this order, such as 5,8,K,A-4,6,7,9-Q.", RULES),
@@ -72,10 +72,7 @@ def command(
     from_memory: Annotated[
         bool, options.flag("--from-memory", "Hide which cards the other players have used.", RULES)
     ] = False,
-    config: Annotated[
-        Path | None,
-        options.option("FILE", "Use the players, rules and limits of this tournament file.", RARE),
-    ] = None,
+    config: Annotated[Path | None, options.CONFIG] = None,
     hand_ins: Annotated[
         list[str] | None,
         options.option(
@@ -87,7 +84,7 @@ def command(
     ] = None,
     pace: Pace = 0,
     sandbox: SandboxFlag = False,
-    format: Annotated[Format, options.FORMAT] = Format.table,
+    format: Annotated[Format, options.FORMAT] = "table",
     tie_turns: Annotated[
         int,
         options.whole_number(
@@ -135,13 +132,7 @@ def command(
     gops play random one-up --match
         Watch two bots play a match.
     """
-    settings = Settings()
-    if config:
-        from gops.config.reading import read_settings
-
-        settings = read_settings(config, for_tournament=False)
-        if settings.problems:
-            raise InputError(*settings.problems)
+    settings = settings_in(config)
     if hand_ins:
         from gops.config.reading import with_hand_ins
 
@@ -151,7 +142,7 @@ def command(
     if order and not cards and not config:
         cards = max(order)
     setup = settings.setup._replace(
-        rules=replace(rules, cards=cards or rules.cards, ties=ties.value if ties else rules.ties),
+        rules=replace(rules, cards=cards or rules.cards, ties=ties or rules.ties),
         target=target or settings.setup.target or (DEFAULT_TARGET if match else None),
         prizes=order,
         tie_turns=tie_turns,
@@ -187,9 +178,9 @@ def command(
     )
     session = Session(plan, save or (new_save_path() if has_human else None), pace=pace)
     if not has_human:
-        raise typer.Exit(session.run(format is Format.json, "", _warm_up_seeds(warm_up)))
+        raise typer.Exit(session.run(format == "json", "", _warm_up_seeds(warm_up)))
     greeting = f"{greeting_text(setup.rules, len(seated))}\n{level_text(plan)}".strip()
-    raise typer.Exit(play_until_done(session, format is Format.json, greeting))
+    raise typer.Exit(play_until_done(session, format == "json", greeting))
 
 
 def _seated(

@@ -20,8 +20,7 @@ from gops.game.state import Seat, View
 from gops.home import tables_folder
 
 if TYPE_CHECKING:
-    from gops.coach.advice import Advice, Coach
-    from gops.solver.position import Goal
+    from gops.coach.advice import Coach
 
 _HELP = """\
 Type a card to bid it: A, 2 to 10, J, Q, K (or 1 to 13, or its name).
@@ -167,25 +166,20 @@ class Prompt:
 
     def _hint(self, view: View, in_full: bool) -> str:
         # These imports load NumPy, which would delay the first prompt.
-        from gops.display.coach import hint_text, short_hint_text, table_hint_text
-
-        to_win, width = self._advice(view, "win"), self._display.style.width
-        if not in_full:
-            return short_hint_text(view, to_win)
-        if len(view.hands) > 2:
-            return table_hint_text(to_win.bids, to_win.value, width)
-        contest = "game" if view.target is None else "match"
-        return hint_text(to_win, self._advice(view, "points"), contest, width)
-
-    def _advice(self, view: View, goal: "Goal") -> "Advice":
         from gops.coach.advice import Coach
         from gops.coach.multiplayer import advise_table
+        from gops.display.coach import hint_text, odds_text
 
-        if len(view.hands) > 2:
-            return advise_table(view)
-        self._coach = self._coach or Coach(tables_folder(), print_stderr)
-        advice = self._coach.advise_seat(view.state, 0, goal, view.totals, view.target)
-        return advice.for_fixed_order() if self._setup.prizes else advice
+        seats, contest = len(view.hands), "match" if view.target else "game"
+        if seats > 2:
+            advice = advise_table(view)
+        else:
+            self._coach = self._coach or Coach(tables_folder(), print_stderr)
+            advice = self._coach.advise_seat(view.state, 0, "win", view.totals, view.target)
+            advice = advice.for_fixed_order() if self._setup.prizes else advice
+        if in_full:
+            return odds_text(advice, contest, self._display.style.width, seats)
+        return hint_text(view, advice)
 
     def _invalid_bid_message(self, typed: str, card: Card | None, view: View) -> str:
         # A secret bid is never quoted back, since even a typo reveals the intended card.

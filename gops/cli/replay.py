@@ -3,28 +3,19 @@
 import json
 import sys
 from collections.abc import Iterable
-from enum import StrEnum
 from operator import add
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 import typer
 
 from gops.cli import options
 from gops.cli.console import pause, print_stderr, progress_bar
-from gops.cli.options import RARE, GoalOption, Pace
+from gops.cli.options import RARE, Pace
 from gops.coach.advice import Coach, Verdict
 from gops.coach.review import find_weaknesses, luck_breakdown, sample_size
+from gops.display import coach as shown
 from gops.display import listing
-from gops.display.coach import (
-    luck_json,
-    luck_text,
-    review_json,
-    review_text,
-    short_review_text,
-    weaknesses_json,
-    weaknesses_text,
-)
 from gops.display.contest import ContestDisplay
 from gops.display.text import Style, fitted, listed, printable
 from gops.errors import InputError
@@ -41,10 +32,7 @@ _MAX_GAMES_FOR_FULL_REVIEW = 10
 _CHOOSING = "To choose contests (games or matches) from a tournament"
 
 
-class Format(StrEnum):
-    table = "table"
-    csv = "csv"
-    json = "json"
+Format: TypeAlias = Literal["table", "csv", "json"]
 
 
 class _Reviewer(NamedTuple):
@@ -65,9 +53,6 @@ class _Reviewer(NamedTuple):
         if setup.prizes:
             return [each._replace(advice=each.advice.for_fixed_order()) for each in verdicts]
         return list(verdicts)
-
-    def fast(self) -> "_Reviewer":
-        return self._replace(coach=self.coach.fast())
 
 
 def command(
@@ -106,21 +91,11 @@ def command(
     lost: Annotated[
         bool, options.flag("--lost", "Choose only the contests that --bot lost.", _CHOOSING)
     ] = False,
-    goal: Annotated[
-        GoalOption,
-        options.choice(
-            GoalOption,
-            "Review the bids by the points that they cost (the default), or by the chance to win.",
-            RARE,
-        ),
-    ] = GoalOption.points,
+    goal: Annotated[Goal, options.GOAL] = "points",
     pace: Pace = 0,
     format: Annotated[
-        Format,
-        options.choice(
-            Format, "Print a table (the default), CSV or JSON. CSV has one row for each bid.", RARE
-        ),
-    ] = Format.table,
+        Format, options.choice("Print a table (the default), JSON, or CSV of each bid.", RARE)
+    ] = "table",
 ) -> None:
     """Show a saved game again, or review its bids.
 
@@ -143,17 +118,20 @@ def command(
         raise InputError("--bot and --against must name two different players")
     selection = Selection(record, ContestFilter(bot, against, lost, contest), print_stderr)
     coach = Coach(tables_folder(), print_stderr)
-    reviewer = _Reviewer(coach, goal.value, record.setup) if review else None
+    reviewer = _Reviewer(coach, goal, record.setup) if review else None
     disqualified, damage = listing.Disqualifications(), None
-    shows_many = not contest and (format is Format.csv or (review and bot))
+    shows_many = not contest and (format == "csv" or (review and bot))
     if record.is_tournament and (as_list or shows_many):
         try:
             disqualified = _disqualifications(record)
         except InputError as error:  # what is left of the record is shown first
             damage = None if contest else error
-    if as_list:
-        _list_contests(selection, disqualified, format)
-    elif format is Format.csv:
+    if as_list and format == "csv":
+        _write_csv(listing.list_csv(selection, disqualified))
+    elif as_list:
+        lines = listing.list_json if format == "json" else listing.list_text
+        sys.stdout.writelines(lines(selection, disqualified))
+    elif format == "csv":
         _write_csv(listing.bids_csv(selection, reviewer.verdicts if reviewer else None))
     elif reviewer and bot and not contest:
         _show_weaknesses(selection, bot, reviewer, path, format)
@@ -164,7 +142,7 @@ def command(
                 f"This is contest {number}. Add --list to list them all, or --contest N to see "
                 "another."
             )
-        if reviewer and format is Format.table and not full:
+        if reviewer and format == "table" and not full:
             _show_short_review(record, result, reviewer, bot)
         else:
             _show_contest(result, record.setup, reviewer, pace, format)
@@ -187,16 +165,6 @@ def _disqualifications(record: Record) -> listing.Disqualifications:
     )
 
 
-def _list_contests(
-    selection: Selection, disqualified: listing.Disqualifications, format: Format
-) -> None:
-    if format is Format.csv:
-        _write_csv(listing.list_csv(selection, disqualified))
-    else:
-        lines = listing.list_json if format is Format.json else listing.list_text
-        sys.stdout.writelines(lines(selection, disqualified))
-
-
 def _write_csv(pieces: Iterable[str]) -> None:
     """Write UTF-8 whatever the console's encoding, since CSV is meant for a file."""
     sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
@@ -207,7 +175,7 @@ def _show_weaknesses(
 ) -> None:
     contests, sample = selection.sample(sample_size(review.setup))
     if sum(len(result.games) for _, result in sample) > _MAX_GAMES_FOR_FULL_REVIEW:
-        review = review.fast()
+        review = review._replace(coach=review.coach.fast())
     with progress_bar("Reviewing", len(sample)) as advance:
         reviewed = []
         for number, result in sample:
@@ -215,10 +183,10 @@ def _show_weaknesses(
             advance(1)
     goal = review.goal if len(sample[0][1].players) == 2 else "win"
     weaknesses = find_weaknesses(bot, contests, reviewed, goal)
-    if format is Format.json:
-        print(json.dumps(weaknesses_json(weaknesses, review.setup, path)))
+    if format == "json":
+        print(json.dumps(shown.weaknesses_json(weaknesses, review.setup, path)))
     else:
-        print(weaknesses_text(weaknesses, review.setup, path, Style.of(sys.stdout)))
+        print(shown.weaknesses_text(weaknesses, review.setup, path, Style.of(sys.stdout)))
 
 
 def _show_short_review(record: Record, result: Result, review: _Reviewer, bot: str) -> None:
@@ -226,7 +194,7 @@ def _show_short_review(record: Record, result: Result, review: _Reviewer, bot: s
     names = [bot] if bot else [] if record.is_tournament else people_in(read_plan(record, result))
     seats = [result.players.index(name) for name in names or result.players]
     verdicts = review.verdicts(result, names[0] if len(names) == 1 else "")
-    print(short_review_text(result, record.setup, verdicts, seats, Style.of(sys.stdout)))
+    print(shown.short_review_text(result, record.setup, verdicts, seats, Style.of(sys.stdout)))
 
 
 def _show_contest(
@@ -235,19 +203,19 @@ def _show_contest(
     verdicts, luck = review.verdicts(result) if review else [], None
     if review and result.complete and len(result.players) == 2:
         luck = luck_breakdown(result, setup, verdicts, review.coach.fast(), review.goal)
-    if format is Format.json:
-        shown = public_json(result)
+    if format == "json":
+        keys = public_json(result)
         if review:
-            shown["review"] = review_json(verdicts, result.players)
-            shown["margin"] = luck and luck_json(luck, result)
-        print(json.dumps(shown))
+            keys["review"] = shown.review_json(verdicts, result.players)
+            keys["margin"] = luck and shown.luck_json(luck, result)
+        print(json.dumps(keys))
         return
     style = Style.of(sys.stdout)
     _narrate(result, setup, style, pace)
     if verdicts:
-        print("\n" + review_text(verdicts, result.players, style))
+        print("\n" + shown.review_text(verdicts, result, setup, style))
     if luck:
-        print("\n" + luck_text(luck, result, style))
+        print("\n" + shown.luck_text(luck, result, style))
 
 
 def _narrate(result: Result, setup: Setup, style: Style, pace: float) -> None:
@@ -267,7 +235,4 @@ def _narrate(result: Result, setup: Setup, style: Style, pace: float) -> None:
             print(display.reveal(so_far, with_stake=True))
             pause(pace)
         print(display.game_over(result._replace(games=result.games[:number], totals=totals)))
-    if result.complete:
-        print(f"{display.verdict(result)}\nSeed {result.seed}.")
-    else:
-        print(fitted("It is unfinished. To continue it, use `gops resume`.", style.width))
+    print(display.verdict(result) + (f"\nSeed {result.seed}." if result.complete else ""))

@@ -17,7 +17,7 @@ def command(
         Path | None,
         typer.Argument(metavar="FILE", help="A saved game. The default is the latest one."),
     ] = None,
-    format: Annotated[Format, options.FORMAT] = Format.table,
+    format: Annotated[Format, options.FORMAT] = "table",
 ) -> None:
     """Continue a saved game or match.
 
@@ -39,7 +39,7 @@ def command(
         raise InputError(problem, *_unfinished(older))
     session = Session(read_plan(record, so_far), path, so_far)
     greeting = "Continuing the saved game. Type a card, or help."
-    raise typer.Exit(play_until_done(session, format is Format.json, greeting))
+    raise typer.Exit(play_until_done(session, format == "json", greeting))
 
 
 def _unfinished(paths: list[Path]) -> list[str]:

@@ -18,9 +18,9 @@ from gops.display.text import Style, fitted, printable
 from gops.entrants.references import at_level, level_of
 from gops.entrants.specs import BotSpec, Human
 from gops.errors import HostingError, InputError
-from gops.game.contest import BidFunction, Player, Result
+from gops.game.contest import BidFunction, Player, Result, Setup
 from gops.game.referee import Halt, Referee, replaying
-from gops.game.rules import DEFAULT_TARGET, STANDARD, points_left
+from gops.game.rules import points_left
 from gops.game.seeds import fresh_seed
 from gops.game.state import Seat
 from gops.hosting.limits import UNLIMITED
@@ -92,9 +92,7 @@ class Session:
         with keyboard.echo_disabled(), ExitStack() as stack:
             players = self._seat_players(stack)
             for seed in warm_up:
-                Referee(
-                    players, plan.setup, interrupts=_INTERRUPTS, seed_names=plan.seed_names
-                ).play(seed)
+                self._referee(players).play(seed)
             if self._file:
                 self._save()
                 mark_latest(self._file.path)
@@ -136,17 +134,16 @@ class Session:
             return players
         return [replaying(self._earlier, each, each.name not in self._humans) for each in players]
 
+    def _referee(
+        self, players: list[Player], watch: Callable[[Result], None] | None = None
+    ) -> Referee:
+        setup, names = self.plan.setup, self.plan.seed_names
+        return Referee(players, setup, watch=watch, interrupts=_INTERRUPTS, seed_names=names)
+
     def _play(self, players: list[Player], greeting: str) -> int:
         try:
             self._say(fitted(greeting, self._display.style.width))
-            referee = Referee(
-                players,
-                self.plan.setup,
-                watch=self._watch,
-                interrupts=_INTERRUPTS,
-                seed_names=self.plan.seed_names,
-            )
-            self.so_far = referee.play(self.plan.seed)
+            self.so_far = self._referee(players, self._watch).play(self.plan.seed)
         except KeyboardInterrupt:
             self._say("")
             for place in filter(None, (proxy.interrupted_at() for proxy in self._proxies.values())):
@@ -232,14 +229,14 @@ def play_until_done(session: Session, json_output: bool, greeting: str) -> int:
     return status
 
 
-def table_level(plan: Plan) -> int | None:
+def _table_level(plan: Plan) -> int | None:
     """Return the level of the table's bots, if they are all `champion` at one level."""
     levels = {level_of(player) for player in plan.players if isinstance(player, BotSpec)}
     return levels.pop() if len(levels) == 1 else None
 
 
 def level_text(plan: Plan) -> str:
-    level = table_level(plan)
+    level = _table_level(plan)
     if level == LEVELS[-1]:
         return f"This is level {level}, the hardest. For an easy game, type `gops play --level 1`."
     return f"This is level {level} of {LEVELS[-1]}." if level else ""
@@ -247,7 +244,7 @@ def level_text(plan: Plan) -> str:
 
 def _suggest_level(session: Session) -> None:
     plan = session.plan
-    (person, *others), level = people_in(plan), table_level(plan)
+    (person, *others), level = people_in(plan), _table_level(plan)
     if others or not level:
         return
     earlier = read_saves(on_damage=lambda problem: None, without=session.save_path)
@@ -263,23 +260,17 @@ def _suggest_level(session: Session) -> None:
 
 def _command(plan: Plan, level: int) -> str:
     """Spell the command for the same table and rules at another level."""
-    from gops.display.commands import shell_command
+    from gops.display.commands import setup_options, shell_command
 
-    rules, target = plan.setup.rules, plan.setup.target
     words = [f"human:{p.name}" for p in plan.players if isinstance(p, Human) and p.name != YOU]
     words += ["--level", str(level)]
     words += ["--seats", str(len(plan.players))] if len(plan.players) > 2 else []
-    words += (
-        ["--match"] if target == DEFAULT_TARGET else ["--target", str(target)] if target else []
-    )
-    words += ["--cards", str(rules.cards)] if rules.cards != STANDARD.cards else []
-    words += ["--ties", rules.ties] if rules.ties != STANDARD.ties else []
-    return f"`{shell_command(['gops', 'play', *words])}`"
+    return f"`{shell_command(['gops', 'play', *words, *setup_options(plan.setup, Setup())])}`"
 
 
 def _offer(plan: Plan) -> Plan | None:
     """Ask for another contest, and return its plan if one is wanted."""
-    levels = {str(level): level for level in LEVELS} if table_level(plan) else {}
+    levels = {str(level): level for level in LEVELS} if _table_level(plan) else {}
     question = f"Play again? (y/n{', or a level 1-5' if levels else ''}): "
     keyboard, plan = Keyboard(sys.stdout, secret=False), plan._replace(seed=fresh_seed())
     while True:

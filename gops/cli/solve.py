@@ -6,10 +6,10 @@ from typing import Annotated
 
 from gops.cli import options
 from gops.cli.console import print_stderr, progress_bar
-from gops.cli.options import RARE, Format, GoalOption, TieRule
+from gops.cli.options import Format
 from gops.display.coach import opening_text
 from gops.errors import GopsError
-from gops.game.rules import KING, Rules, full_suit
+from gops.game.rules import KING, Rules, Ties, full_suit
 from gops.home import tables_folder
 from gops.hosting.pool import MAX_JOBS, core_count
 from gops.solver.position import Goal, Position, solve_payoffs
@@ -17,16 +17,11 @@ from gops.solver.table import Table, TableError, solved_decks
 
 
 def command(
-    goal: Annotated[GoalOption, options.choice(GoalOption, options.GOAL_HELP)] = GoalOption.points,
+    goal: Annotated[Goal, options.GOAL] = "points",
     cards: Annotated[int, options.CARDS] = KING,
-    ties: Annotated[TieRule, options.TIES] = TieRule.carry,
-    jobs: Annotated[
-        int | None,
-        options.whole_number(
-            1, MAX_JOBS, "Use N threads. The default is one for each CPU core.", RARE
-        ),
-    ] = None,
-    format: Annotated[Format, options.FORMAT] = Format.table,
+    ties: Annotated[Ties, options.TIES] = "carry",
+    jobs: Annotated[int | None, options.jobs(MAX_JOBS)] = None,
+    format: Annotated[Format, options.FORMAT] = "table",
 ) -> None:
     """Work out perfect play for two players, and save it.
 
@@ -35,17 +30,17 @@ def command(
     gops solve
         Solve the full game, for exact hints and for the bot named perfect.
     """
-    rules = Rules(cards, ties.value)
-    table = _existing_table(rules, goal.value) or _solve(rules, goal.value, jobs or core_count())
+    rules = Rules(cards, ties)
+    table = _existing_table(rules, goal) or _solve(rules, goal, jobs or core_count())
     suit, opening = full_suit(cards), {}
     for prize in rules.suit:
         position = Position(suit, suit, suit ^ 1 << prize, prize, rules.ties)
         mix = solve_payoffs(position, table.payoffs).mix
         opening[prize] = [round(mix.get(card, 0.0), 6) for card in rules.suit]
-    if format is Format.json:
+    if format == "json":
         print(json.dumps({"cards": cards, "ties": rules.ties, "goal": goal, "opening": opening}))
     else:
-        print(opening_text(opening, rules, goal.value))
+        print(opening_text(opening, rules, goal))
 
 
 def _existing_table(rules: Rules, goal: Goal) -> Table | None:

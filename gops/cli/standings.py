@@ -1,6 +1,5 @@
 """`gops standings`: ranks the bots of one record or of a season, without playing."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -9,13 +8,9 @@ import typer
 from gops.api.standings import StoredResults
 from gops.cli import options
 from gops.cli.console import print_stderr
-from gops.cli.tournament import STANDINGS_FORMAT, Format, print_standings
-from gops.display import season as season_text
-from gops.display import standings as standings_text
-from gops.display.text import Style
+from gops.cli.tournament import print_results
 from gops.errors import InputError
 from gops.records.format import TOURNAMENT_RECORD, write_atomically
-from gops.stats.standings import Season
 
 
 def command(
@@ -43,7 +38,7 @@ def command(
     out: Annotated[
         Path | None, options.option("FOLDER", "Save the standings and a report in this folder.")
     ] = None,
-    format: Annotated[Format, STANDINGS_FORMAT] = Format.table,
+    format: Annotated[ResultsFormat, _FORMAT] = "table",
 ) -> None:
     """Rank the bots from saved results, without playing again.
 
@@ -59,38 +54,20 @@ def command(
     if out and (out / TOURNAMENT_RECORD).exists():
         raise InputError(f"{out} holds a tournament's own results; choose another folder for --out")
     results = StoredResults(folders, without or [], anonymous, print_stderr)
-    if len(folders) > 1:
-        season = results.season()
-        _print_season(season, format)
-        if out:
-            texts = season_text.as_json(season), season_text.as_csv(season)
-            _write(out, *texts, season_text.as_html(season))
-    else:
-        round = results.round()
-        print_standings(round.standings, round.schedule, format)
-        if out:
-            texts = standings_text.as_json(round.standings), standings_text.as_csv(round.standings)
-            _write(out, *texts, results.report(round))
+    ranked = results.season() if len(folders) > 1 else results.round()
+    print_results(ranked, format)
+    if out:
+        files = {
+            "standings.json": results_text(ranked, "json"),
+            "standings.csv": results_text(ranked, "csv"),
+            "report.html": results.report(ranked),
+        }
+        out.mkdir(parents=True, exist_ok=True)
+        for name, text in files.items():
+            write_atomically(out / name, text.encode(errors="backslashreplace"))
+        print_stderr(f"The report is {out / 'report.html'}")
     if anonymous:
         _print_key(results)
-
-
-def _print_season(season: Season, format: Format) -> None:
-    if format is Format.table:
-        sys.stdout.write(season_text.as_table(season, Style.of(sys.stdout)))
-    elif format is Format.json:
-        sys.stdout.write(season_text.as_json(season))
-    else:  # these are files, so UTF-8 whatever the console is
-        as_text = season_text.as_csv if format is Format.csv else season_text.as_markdown
-        sys.stdout.buffer.write(as_text(season).encode())
-    sys.stdout.flush()
-
-
-def _write(out: Path, json: str, csv: str, report: str) -> None:
-    out.mkdir(parents=True, exist_ok=True)
-    for name, text in {"standings.json": json, "standings.csv": csv, "report.html": report}.items():
-        write_atomically(out / name, text.encode(errors="backslashreplace"))
-    print_stderr(f"The report is {out / 'report.html'}")
 
 
 def _print_key(results: StoredResults) -> None:

@@ -18,7 +18,7 @@ from gops.stats.personal import PersonalRecord, people_in, personal_records
 
 def command(
     player: Annotated[str | None, options.option("NAME", "Show only this person.")] = None,
-    format: Annotated[Format, options.FORMAT] = Format.table,
+    format: Annotated[Format, options.FORMAT] = "table",
 ) -> None:
     """Show your wins and losses against each opponent.
 
@@ -33,7 +33,7 @@ def command(
         people = _called(player, people)
     records = [record for record in personal_records(saves) if record.player in people]
     unfinished = sum(1 for plan, each in saves if not each.complete and people & {*people_in(plan)})
-    if format is Format.json:
+    if format == "json":
         print(json.dumps({"records": [r._asdict() for r in records], "unfinished": unfinished}))
     else:
         print(_text(records, unfinished, Style.of(sys.stdout)))

@@ -2,7 +2,6 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -13,29 +12,18 @@ from gops.cli import ctrl_c, options
 from gops.cli.console import print_stderr, progress_bar
 from gops.cli.options import RARE, SandboxFlag
 from gops.config.reading import read_settings
-from gops.display import standings as shown
-from gops.display.standings import timings_text
+from gops.display.standings import ResultsFormat, Round, results_text, timings_text
 from gops.display.text import Style
 from gops.errors import GopsError, InputError
 from gops.game.seeds import MAX_SEED
 from gops.hosting.pool import MAX_JOBS
 from gops.records.folder import FolderInUseError, WriteError
+from gops.stats.season import Season
 from gops.stats.standings import Standings
 from gops.tournament.admission import BrokenEntrants
 from gops.tournament.pipeline import TournamentRun
-from gops.tournament.schedule import Schedule
 
-
-class Format(StrEnum):
-    table = "table"
-    markdown = "markdown"
-    csv = "csv"
-    json = "json"
-
-
-STANDINGS_FORMAT = options.choice(
-    Format, "Print a table (the default), Markdown, CSV or JSON.", RARE
-)
+_FORMAT = options.choice("Print a table (the default), Markdown, CSV or JSON.", RARE)
 
 
 def command(
@@ -71,14 +59,14 @@ def command(
         ),
     ] = None,
     sandbox: SandboxFlag = False,
-    jobs: Annotated[int | None, options.whole_number(1, MAX_JOBS, options.JOBS_HELP, RARE)] = None,
+    jobs: Annotated[int | None, options.jobs(MAX_JOBS)] = None,
     cluster: Annotated[
         str | None,
         options.option(
             "ADDRESS", "Play on the Dask cluster whose scheduler has this address.", RARE
         ),
     ] = None,
-    format: Annotated[Format, STANDINGS_FORMAT] = Format.table,
+    format: Annotated[ResultsFormat, _FORMAT] = "table",
 ) -> None:
     """Play a tournament between bots, and rank them.
 
@@ -120,22 +108,19 @@ def command(
         print_stderr(f"The report is {out / 'report.html'}")
 
 
-def print_standings(standings: Standings, schedule: Schedule, format: Format) -> None:
-    if format is Format.table:
-        sys.stdout.write(shown.as_table(standings, schedule, Style.of(sys.stdout)))
-    elif format is Format.json:
-        sys.stdout.write(shown.as_json(standings))
-    elif format is Format.csv:  # these are files, so UTF-8 whatever the console is
-        sys.stdout.buffer.write(shown.as_csv(standings).encode())
-    else:
-        sys.stdout.buffer.write(shown.as_markdown(standings, schedule).encode())
+def print_results(results: Round | Season, format: ResultsFormat) -> None:
+    text = results_text(results, format, Style.of(sys.stdout))
+    if format == "table":
+        sys.stdout.write(text)
+    else:  # these are files, so UTF-8 whatever the console is
+        sys.stdout.buffer.write(text.encode())
     sys.stdout.flush()
 
 
 class _Organiser(WarningReporter):
     """The person at the terminal."""
 
-    def __init__(self, format: Format) -> None:
+    def __init__(self, format: ResultsFormat) -> None:
         super().__init__()
         self._format = format
 
@@ -156,6 +141,6 @@ class _Organiser(WarningReporter):
         return ctrl_c.was_pressed
 
     def finished(self, standings: Standings, outcome: TournamentRun) -> None:
-        print_standings(standings, outcome.schedule, self._format)
+        print_results((standings, outcome.schedule), self._format)
         if text := timings_text(outcome.timings):
             print(f"\n{text}", file=sys.stderr)

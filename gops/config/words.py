@@ -12,11 +12,24 @@ from gops.entrants.specs import BotSpec, Human
 from gops.errors import InputError, did_you_mean
 
 
+def settings_in(config: Path | None, may_lack_bots: bool = False) -> Settings:
+    """Read the file of `--config`, if there is one, and raise its problems."""
+    if not config:
+        return Settings()
+    from gops.config.reading import read_settings  # it would delay the first prompt
+
+    settings = read_settings(config, for_tournament=False)
+    if settings.problems and may_lack_bots:  # an author has the file, but not the export
+        settings = read_settings(config, for_tournament=False, with_bots=False)
+    if settings.problems:
+        raise InputError(*settings.problems)
+    return settings
+
+
 def players_in(
-    words: Sequence[str], settings: Settings | None = None, folders: bool = False
+    words: Sequence[str], settings: Settings, folders: bool = False
 ) -> list[BotSpec | Human]:
     """A word may also be a name from `settings` or, with `folders`, stand for many bots."""
-    settings = settings or Settings()
     entered = {entry.player.name: entry.player for entry in settings.entries}
     players, problems = [], []
     for word, params in _grouped(words, entered):

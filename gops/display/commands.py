@@ -30,7 +30,6 @@ from gops.game.faults import OUT_OF_MEMORY, Kind
 from gops.game.rules import STANDARD
 from gops.stats.scoreboard import FaultCount
 from gops.tournament.batch import Batch
-from gops.tournament.runner import Reproduction
 
 if TYPE_CHECKING:  # a tournament starts sooner without these
     from gops.coach.advice import Verdict
@@ -62,9 +61,12 @@ def tournament_command(settings: Settings, seed: int, skip_broken: bool) -> str:
     return shell_command([*words, "--skip-broken"] if skip_broken else words)
 
 
+def path_word(path: Path) -> str:
+    return f"./{path}" if str(path).startswith("-") else str(path)
+
+
 def review_command(record: Path, contest: int, goal: "Goal") -> str:
-    path = f"./{record}" if str(record).startswith("-") else str(record)
-    words = ["gops", "replay", path, "--contest", str(contest), "--review"]
+    words = ["gops", "replay", path_word(record), "--contest", str(contest), "--review"]
     return shell_command([*words, "--goal", goal] if goal == "win" else words)
 
 
@@ -87,44 +89,59 @@ def advise_command(verdict: "Verdict", setup: Setup) -> str:
     return shell_command(["gops", "advise", *words])
 
 
-def reproduce_command(
+def play_command(
     batch: Batch,
     seed: int,
     faults: Collection[tuple[Kind, FaultCount]],
     warm_up: range,
-    config: Path | None,
+    settings: Settings,
+    players: Sequence[str] = (),
 ) -> str:
-    """Return the `gops play` for one contest of a batch, or "" if that needs a config file.
+    """Return the `gops play` for one contest of a batch, or "" if that needs a tournament file.
 
     `faults` are all those at the table, for only the limits that were run into are passed on.
+    `players` are the words for the bots, where the file of `settings` gives them names.
     """
-    if config:
-        return _play_command(batch.names, ["--config", str(config)], batch, seed, faults, warm_up)
-    if any(isinstance(bot, ProgramBot) and not bot.argument for bot in batch.bots):
+    if settings.path:
+        options = ["--config", str(settings.path), *setup_options(batch.setup, settings.setup)]
+    elif any(isinstance(bot, ProgramBot) and not bot.argument for bot in batch.bots):
         return ""
-    players = [word for bot in batch.bots for word in bot_words(bot)]
-    exports = [export for bot in batch.bots if bot.hand_in for export in bot.hand_in.exports]
-    options = [word for export in dict.fromkeys(exports) for word in ("--hand-ins", export)]
-    options += _setup_options(batch)
-    if batch.limits.game_seconds < math.inf and any(kind == "timeout" for kind, _ in faults):
-        options += ["--game-seconds", f"{batch.limits.game_seconds:g}"]
-    return _play_command(players, options, batch, seed, faults, warm_up)
+    else:
+        exports = [export for bot in batch.bots if bot.hand_in for export in bot.hand_in.exports]
+        options = [word for export in dict.fromkeys(exports) for word in ("--hand-ins", export)]
+        options += setup_options(batch.setup, Setup())
+        if batch.limits.game_seconds < math.inf and any(kind == "timeout" for kind, _ in faults):
+            options += ["--game-seconds", f"{batch.limits.game_seconds:g}"]
+    if not (players and settings.path):
+        players = [word for bot in batch.bots for word in _bot_words(bot)]
+    options += ["--seed", str(seed)]
+    if any(kind == "timeout" for kind, _ in faults):
+        options += ["--bid-seconds", f"{batch.limits.bid_seconds:g}"]
+    if any(OUT_OF_MEMORY in each.message for _, each in faults):
+        options += ["--memory-mb", str(batch.limits.memory_mb)]
+    if batch.seeds_by_name:
+        options += [f"--seed-as={name}" for name in batch.names]
+    if batch.sandbox:
+        options.append("--sandbox")
+    if batch.setup.tie_turns:
+        options += ["--tie-turns", str(batch.setup.tie_turns)]
+    if warm_up:
+        options += ["--warm-up", f"{batch.seed}:{warm_up.start}:{warm_up.stop}"]
+    if any(player.startswith("-") for player in players):
+        return shell_command(["gops", "play", *options, "--", *players])
+    return shell_command(["gops", "play", *players, *options])
 
 
 def check_command(finding: "Finding", settings: Settings) -> str:
     """Return the `gops play` for a fault that `gops check` found, for whoever ran that."""
-    batch, faults = finding.batch, [(finding.kind, finding.faults)]
-    bot, *rivals = batch.bots
+    (bot, *rivals), faults, players = finding.batch.bots, [(finding.kind, finding.faults)], []
     entered = {entry.player.name: entry.player for entry in settings.entries}
     entry = entered.get(bot.name)
-    if not isinstance(entry, BotSpec) or code_of(entry) != code_of(bot):
-        return reproduce_command(batch, finding.faults.seed, faults, finding.warm_up, None)
-    params = [] if bot.params == entry.params else bot_words(bot)[1:]
-    players = [bot.name, *params, *(_built_in_word(rival, entered) for rival in rivals)]
-    options = ["--config", str(settings.path)]
-    if batch.setup.target != settings.setup.target:
-        options += ["--target", str(batch.setup.target)]
-    return _play_command(players, options, batch, finding.faults.seed, faults, finding.warm_up)
+    if isinstance(entry, BotSpec) and code_of(entry) == code_of(bot):
+        params = [] if bot.params == entry.params else param_words(bot.params)
+        players = [bot.name, *params, *(_built_in_word(rival, entered) for rival in rivals)]
+    file = settings if players else Settings()
+    return play_command(finding.batch, finding.faults.seed, faults, finding.warm_up, file, players)
 
 
 def authors_command(finding: "Finding") -> str:
@@ -151,58 +168,17 @@ def _argument_at_home(bot: BotSpec) -> str:
     return bot.hand_in.entry if bot.hand_in else bot.argument
 
 
-def compare_command(
-    reproduction: Reproduction, faults: Collection[tuple[Kind, FaultCount]], config: Path | None
-) -> str:
-    """The file's entrants have their names there as their `argument`."""
-    summary, batch, warm_up = reproduction
-    if not config:
-        return reproduce_command(batch, summary.faults.seed, faults, warm_up, None)
-    rules, target, _, _ = batch.setup
-    options = ["--config", str(config), "--cards", str(rules.cards), "--ties", rules.ties]
-    options += ["--target", str(target)] if target else []
-    players = [word for bot in batch.bots for word in bot_words(bot)]
-    return _play_command(players, options, batch, summary.faults.seed, faults, warm_up)
-
-
-def _play_command(
-    players: Sequence[str],
-    options: list[str],
-    batch: Batch,
-    seed: int,
-    faults: Collection[tuple[Kind, FaultCount]],
-    warm_up: range,
-) -> str:
-    options = [*options, "--seed", str(seed)]
-    if any(kind == "timeout" for kind, _ in faults):
-        options += ["--bid-seconds", f"{batch.limits.bid_seconds:g}"]
-    if any(OUT_OF_MEMORY in each.message for _, each in faults):
-        options += ["--memory-mb", str(batch.limits.memory_mb)]
-    if batch.seeds_by_name:
-        options += [f"--seed-as={name}" for name in batch.names]
-    if batch.sandbox:
-        options.append("--sandbox")
-    if batch.setup.tie_turns:
-        options += ["--tie-turns", str(batch.setup.tie_turns)]
-    if warm_up:
-        options += ["--warm-up", f"{batch.seed}:{warm_up.start}:{warm_up.stop}"]
-    if any(player.startswith("-") for player in players):
-        return shell_command(["gops", "play", *options, "--", *players])
-    return shell_command(["gops", "play", *players, *options])
-
-
-def _setup_options(batch: Batch) -> list[str]:
-    (rules, target, _, _), options = batch.setup, []
-    if target:
-        options += ["--target", str(target)]
-    if rules.cards != STANDARD.cards:
-        options += ["--cards", str(rules.cards)]
-    if rules.ties != STANDARD.ties:
-        options += ["--ties", rules.ties]
+def setup_options(setup: Setup, base: Setup) -> list[str]:
+    """Spell the rules that differ from `base`."""
+    options = ["--target", str(setup.target)] if setup.target != base.target else []
+    if setup.rules.cards != base.rules.cards:
+        options += ["--cards", str(setup.rules.cards)]
+    if setup.rules.ties != base.rules.ties:
+        options += ["--ties", setup.rules.ties]
     return options
 
 
-def bot_words(bot: BotSpec) -> list[str]:
+def _bot_words(bot: BotSpec) -> list[str]:
     """Name a bot, so that no drop-in can be taken for a built-in, and give its params."""
     is_plain = bot.is_built_in and ":" not in bot.reference
     reference = bot.argument or (_built_in_word(bot) if is_plain else bot.reference)
@@ -217,12 +193,9 @@ def _built_in_word(bot: BotSpec, entered: Mapping[str, BotSpec | Human] = {}) ->
     stem = bot.reference.rpartition(".")[2]
     plain = built_in(stem)
     if entered.get(plain.name, plain) != plain or files_named(stem, Path("bots")):
-        return f"{bot.reference}:{_attribute_of(stem)}"
+        attribute = "bid" if hasattr(import_module(f"gops.bots.{stem}"), "bid") else stem.title()
+        return f"{bot.reference}:{attribute}"
     return plain.name
-
-
-def _attribute_of(built_in: str) -> str:
-    return "bid" if hasattr(import_module(f"gops.bots.{built_in}"), "bid") else built_in.title()
 
 
 def _as_yaml(value: object) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gops.display.commands import compare_command, param_words
+from gops.display.commands import param_words, play_command
 from gops.display.text import counted, listed, shortened, wrapped
 from gops.evaluation.compare import FILLER, CompareConfig, Comparison
 from gops.game.faults import MAX_STRIKES
@@ -108,7 +108,7 @@ def fault_lines(config: CompareConfig, comparison: Comparison) -> Iterator[str]:
 def _faults(config: CompareConfig, comparison: Comparison) -> Iterator[FaultRow]:
     summaries = [reproduction.summary for _, reproduction in comparison.reproductions]
     all_faults = [(summary.kind, summary.faults) for summary in summaries]
-    for name, reproduction in comparison.reproductions:
-        kind, faults = reproduction.summary.kind, reproduction.summary.faults
-        command = compare_command(reproduction, all_faults, config.settings.path)
+    for name, (summary, batch, warm_up) in comparison.reproductions:
+        kind, faults = summary.kind, summary.faults
+        command = play_command(batch, faults.seed, all_faults, warm_up, config.settings)
         yield FaultRow(name, kind, faults.times, faults.message, command)

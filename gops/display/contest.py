@@ -239,6 +239,8 @@ class ContestDisplay:
         return self.style.paint(self._fitted(words), "bold")
 
     def verdict(self, result: Result) -> str:
+        if not result.complete:
+            return self._fitted("It is unfinished. To continue it, use `gops resume`.")
         forfeited = [result.players.index(fault.bot) for fault in result.faults]
         contest = "the match" if self._setup.target else "the game"
         lines = [self._who_won(contest, result.totals, forfeited)]

@@ -1,14 +1,12 @@
 """Formats many contests as a list or as CSV. Output is streamed, so memory stays constant."""
 
-import csv
-import io
 import json
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from gops.coach.advice import Verdict
-from gops.display.text import csv_text, listed, printable, shortened, table
+from gops.display.text import csv_lines, csv_text, listed, printable, shortened, table
 from gops.game.contest import Result
 from gops.records.selection import NumberedResult
 
@@ -72,42 +70,32 @@ def list_json(contests: Iterable[NumberedResult], disqualified: Disqualification
 
 def list_csv(contests: Iterable[NumberedResult], disqualified: Disqualifications) -> Iterator[str]:
     columns = ["contest", "player", "seat", "total", "winner"]
-    yield _csv_lines([[*columns, "counted"] if disqualified.bots else columns])
+    yield csv_lines([[*columns, "counted"] if disqualified.bots else columns])
     for number, result in contests:
         counted = list(map(int, _counted_column(result, disqualified).values()))
-        yield _csv_lines(
-            [
-                number,
-                csv_text(name),
-                seat,
-                result.totals[seat],
-                int(name in result.winners),
-                *counted,
-            ]
-            for seat, name in enumerate(result.players)
+        yield csv_lines(
+            [number, csv_text(name), seat, total, int(name in result.winners), *counted]
+            for seat, (name, total) in enumerate(zip(result.players, result.totals, strict=True))
         )
 
 
 def bids_csv(
     contests: Iterable[NumberedResult], review: Callable[[Result], list[Verdict]] | None
 ) -> Iterator[str]:
-    heading = _csv_lines([[*_BID_COLUMNS, "cost", "exact"] if review else _BID_COLUMNS])
+    heading = csv_lines([[*_BID_COLUMNS, "cost", "exact"] if review else _BID_COLUMNS])
     for number, result in contests:
         rows = list(_bid_rows(number, result))
         if review:
             for row, verdict in zip(rows, review(result), strict=True):
                 row += [round(verdict.cost, 4), int(verdict.advice.exact)]
-        yield heading + _csv_lines(rows)
+        yield heading + csv_lines(rows)
         heading = ""
     yield heading
 
 
 def _bid_rows(number: int, result: Result) -> Iterator[list[object]]:
-    names, winners = list(map(csv_text, result.players)), result.winners
-    final_columns = [
-        (total, int(name in winners))
-        for name, total in zip(result.players, result.totals, strict=True)
-    ]
+    names, totals = list(map(csv_text, result.players)), result.totals
+    winners = [int(name in result.winners) for name in result.players]
     for game_number, game in enumerate(result.games, 1):
         scores = [0] * len(names)
         for turn, (prize, stake, bids, winner) in enumerate(game.plain_turns, 1):
@@ -115,19 +103,21 @@ def _bid_rows(number: int, result: Result) -> Iterator[list[object]]:
                 scores[winner] += stake
             forfeited = result.forfeited_by(game_number, turn)
             for seat, bid in enumerate(bids):
-                yield [
-                    *(number, game_number, turn, names[seat], prize, stake, bid),
-                    *(
-                        int(seat == winner),
-                        seat,
-                        scores[seat],
-                        *final_columns[seat],
-                        int(seat in forfeited),
-                    ),
+                row = [
+                    number,
+                    game_number,
+                    turn,
+                    names[seat],
+                    prize,
+                    stake,
+                    bid,
+                    int(seat == winner),
                 ]
-
-
-def _csv_lines(rows: Iterable[Sequence[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue()
+                yield [
+                    *row,
+                    seat,
+                    scores[seat],
+                    totals[seat],
+                    winners[seat],
+                    int(seat in forfeited),
+                ]

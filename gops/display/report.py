@@ -6,21 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from gops.display import standings as shown
 from gops.display.cards import RANKS
-from gops.display.standings import (
-    TOO_CLOSE,
-    rank_text,
-    round_name,
-    stat_columns,
-    summary,
-    tie_note,
-    title,
-    wins_text,
-)
 from gops.display.text import html_text, printable
 from gops.game.contest import Setup
 from gops.game.rules import Card
 from gops.results.game_sample import MAX_BOTS_IN_GRID, RecordSample, SampledContest
+from gops.stats.season import Season
 from gops.stats.standings import Row, Standings, Tie
 from gops.tournament.schedule import Schedule
 
@@ -30,7 +22,7 @@ _LOAD_NOTHING = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsa
 
 
 def report(standings: Standings, schedule: Schedule, sample: RecordSample, command: str) -> str:
-    ranks = f"A rank marked ~ is {TOO_CLOSE}."
+    ranks = f"A rank marked ~ is {shown.TOO_CLOSE}."
     if standings.bracket:
         ranks = "The rank is by the round reached."
     cards = schedule.settings.setup.rules.cards
@@ -39,20 +31,9 @@ def report(standings: Standings, schedule: Schedule, sample: RecordSample, comma
         f"{_bid_chart(sample.bid_counts[row.name], cards)}</figure>"
         for row in standings.standings
     ]
-    games = viewer_data(standings, schedule.settings.setup, sample.contests)
-    return f"""<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{_LOAD_NOTHING}">
-<title>{html_text(title(standings))}</title>
-<style>
-{_asset("report.css")}{_asset("viewer.css")}</style>
-</head>
-<body>
-<h1>{html_text(title(standings))}</h1>
-<p>A GOPS tournament: {summary(standings, schedule)}.</p>
+    games = _viewer_data(standings, schedule.settings.setup, sample.contests)
+    body = f"""\
+<p>A GOPS tournament: {shown.summary(standings, schedule)}.</p>
 {_bracket(standings, len(schedule.bots))}<h2>Standings</h2>
 <p>The dot is the win rate and the bar is its 95% interval. {ranks}</p>
 {_standings(standings.standings)}
@@ -71,7 +52,38 @@ made for that prize, in a sample of the games.</p>
 {_how_to_repeat(command, schedule.settings.text)}
 {_asset("viewer.html")}<script id="games" type="application/json">{games}</script>
 <script>
-{_asset("viewer.js")}</script>
+{_asset("viewer.js")}</script>"""
+    return _page(standings, body)
+
+
+def season_report(season: Season) -> str:
+    def line(tag: str, rank: str, name: str, *figures: str) -> str:
+        cells = "".join(f"<{tag}>{each}" for each in figures)
+        return f'<tr><{tag} class="rank">{rank}<th class="name"><div><bdi>{name}</bdi></div>{cells}'
+
+    headers, *rows = shown.season_cells(season, html_text)
+    lines = [f"<thead>{line('th', *headers)}</thead>", *(line("td", *cells) for cells in rows)]
+    return _page(season, f"<p>{shown.SEASON_KEY}</p>\n{_table('standings', lines)}")
+
+
+def _table(kind: str, lines: list[str]) -> str:
+    return "\n".join([f'<div class="scroll"><table class="{kind}">', *lines, "</table></div>"])
+
+
+def _page(standings: Standings | Season, body: str) -> str:
+    return f"""<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{_LOAD_NOTHING}">
+<title>{html_text(shown.title(standings))}</title>
+<style>
+{_asset("report.css")}{_asset("viewer.css")}</style>
+</head>
+<body>
+<h1>{html_text(shown.title(standings))}</h1>
+{body}
 </body>
 </html>
 """
@@ -99,10 +111,10 @@ def _name(name: str) -> str:
 def _bracket(standings: Standings, entrants: int) -> str:
     if not standings.bracket:
         return ""
-    numbers, rounds = bot_numbers(standings), []
+    numbers, rounds = _bot_numbers(standings), []
     for number, ties in enumerate(standings.bracket, 1):
-        buttons = "".join(_tie(tie, tie_note(tie, standings), numbers) for tie in ties)
-        heading = round_name(number, entrants)
+        buttons = "".join(_tie(tie, shown.tie_note(tie, standings), numbers) for tie in ties)
+        heading = shown.round_name(number, entrants)
         rounds.append(f"<section><h3>{heading}</h3><div>{buttons}</div></section>")
     return (
         "<h2>Bracket</h2>\n<p>The numbers are wins, with a draw as half. A tick marks the winner."
@@ -115,7 +127,7 @@ def _tie(tie: Tie, note: str, numbers: dict[str, int]) -> str:
     lines = [
         f'<span class="{"won" if name == tie.winner else "side"}" title="{html_text(name)}">'
         f"{_name(name)}<span>{wins}</span></span>"
-        for name, wins in zip(tie.players, wins_text(tie), strict=True)
+        for name, wins in zip(tie.players, shown.wins_text(tie), strict=True)
     ]
     if note:
         lines.append(f"<small>{note}</small>")
@@ -126,7 +138,7 @@ def _tie(tie: Tie, note: str, numbers: dict[str, int]) -> str:
 def _standings(rows: list[Row]) -> str:
     if not rows:
         return "<p>No bot is left to rank.</p>"
-    first, *others = stat_columns(rows[0])
+    first, *others = shown.stat_columns(rows[0])
     axis = '<div class="axis"><span>0</span><span>50</span><span>100</span></div>'
     lines = [
         f'<thead><tr><th class="rank">#<th class="name">Bot<th>{first}<th class="plot">{axis}'
@@ -134,18 +146,18 @@ def _standings(rows: list[Row]) -> str:
         + "</thead>"
     ]
     for row in rows:
-        rate, *rest = stat_columns(row).values()
+        rate, *rest = shown.stat_columns(row).values()
         low, high = row.win_rate_ci
         close = row.too_close_to_next
         lines.append(
-            ('<tr class="close">' if close else "<tr>") + f'<td class="rank">{rank_text(row)}'
+            ('<tr class="close">' if close else "<tr>") + f'<td class="rank">{shown.rank_text(row)}'
             f'<th class="name" scope="row"><div>{_name(row.name)}</div><td>{rate}'
             '<td class="plot"><div class="bar">'
             f'<i style="left:{low:.2%};width:{high - low:.2%}"></i>'
             f'<b style="left:{row.win_rate:.2%}"></b></div>'
             + "".join(f"<td>{cell}" for cell in [*rest, f"{row.wins}-{row.draws}-{row.losses}"])
         )
-    return '<div class="scroll"><table class="standings">\n' + "\n".join(lines) + "\n</table></div>"
+    return _table("standings", lines)
 
 
 def _heat_map(standings: Standings) -> str:
@@ -167,14 +179,8 @@ def _heat_map(standings: Standings) -> str:
             cells.append(f'<td style="background:{shade}"><button>{100 * rate:.0f}</button>')
         lines.append("".join(cells))
     kind = "heat dense" if len(names) > _DENSE_HEAT_MAP_ABOVE else "heat"
-    note = (
-        f"<p>The top {len(names)} are shown.</p>" if len(names) < len(standings.standings) else ""
-    )
-    return (
-        f'{note}<div class="scroll"><table class="{kind}">\n'
-        + "\n".join(lines)
-        + "\n</table></div>"
-    )
+    note = f"<p>The top {len(names)} are shown.</p>" if rows != standings.standings else ""
+    return note + _table(kind, lines)
 
 
 def _bid_chart(counts: Counter[tuple[Card, Card]], cards: int) -> str:
@@ -216,16 +222,16 @@ def _faults(standings: Standings) -> str:
     return f"<ul>{''.join(f'<li>{item}</li>' for item in items)}</ul>" if items else "<p>None.</p>"
 
 
-def bot_numbers(standings: Standings) -> dict[str, int]:
+def _bot_numbers(standings: Standings) -> dict[str, int]:
     """Number the bots in the order of the standings, then any others in the bracket."""
     names = [row.name for row in standings.standings]
     names += [name for ties in standings.bracket or [] for tie in ties for name in tie.players]
     return {name: number for number, name in enumerate(dict.fromkeys(names))}
 
 
-def viewer_data(standings: Standings, setup: Setup, contests: Sequence[SampledContest]) -> str:
+def _viewer_data(standings: Standings, setup: Setup, contests: Sequence[SampledContest]) -> str:
     """Return JSON that is safe inside a <script> element, since it has no `<`."""
-    numbers = bot_numbers(standings)
+    numbers = _bot_numbers(standings)
     data = {
         "names": [printable(name) for name in numbers],
         "ranks": RANKS[: setup.rules.cards + 1],

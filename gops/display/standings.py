@@ -1,15 +1,15 @@
-"""A tournament's results as a terminal table, Markdown, CSV or JSON."""
+"""The results of a tournament or a season, as a terminal table, Markdown, CSV or JSON."""
 
-import csv
-import io
 import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
+from typing import Literal, TypeAlias
 
 from gops.display.text import (
     Style,
     counted,
+    csv_lines,
     csv_text,
     markdown_text,
     printable,
@@ -19,11 +19,17 @@ from gops.display.text import (
 )
 from gops.game.rules import STANDARD
 from gops.hosting.limits import Timing
+from gops.stats.season import Season
 from gops.stats.standings import Row, Standings, Tie
 from gops.tournament.schedule import Schedule
 
+ResultsFormat: TypeAlias = Literal["table", "markdown", "csv", "json"]
+Round: TypeAlias = tuple[Standings, Schedule]
+
+SEASON_KEY = "Each round shows the rank and the win %. A missed round (-) counts as 0."
 TOO_CLOSE = "too close to the next bot for these results to settle the order"
-_MAX_BOTS_IN_GRID = 10
+_MAX_BOTS_IN_GRID, _MAX_BOTS_LISTED = 10, 100
+_PLAIN = Style()
 _LIST_MARK = re.compile(r"^(\d*)([.)+-])")
 _CSV_COLUMNS = """rank name played wins draws losses win_rate win_rate_low win_rate_high
 mean_points mean_margin elo elo_low elo_high faults too_close_to_next note"""
@@ -48,7 +54,9 @@ def summary(standings: Standings, schedule: Schedule) -> str:
     return ", ".join([*parts, f"seed {standings.seed}"])
 
 
-def title(standings: Standings) -> str:
+def title(standings: Standings | Season) -> str:
+    if isinstance(standings, Season):
+        return f"A season of {counted(len(standings.rounds), 'round')}"
     return standings.name if standings.complete else f"{standings.name} (PARTIAL: interrupted)"
 
 
@@ -89,13 +97,8 @@ def _tables(
     grid = []
     for number, name in enumerate(top, 1):
         rates = [standings.head_to_head[name].get(other) for other in top]
-        grid.append(
-            [
-                str(number),
-                format_name(name),
-                *("-" if r is None else f"{100 * r:.0f}" for r in rates),
-            ]
-        )
+        percents = ["-" if rate is None else f"{100 * rate:.0f}" for rate in rates]
+        grid.append([str(number), format_name(name), *percents])
     scope = f" (top {grid_size})" if len(rows) > grid_size else ""
     parts.append(f"Head to head{scope}: how often the row placed above the column, in %")
     return [*parts, table(grid, ["", "Bot", *map(str, range(1, len(top) + 1))], "llr", layout)]
@@ -121,39 +124,51 @@ def _notes(standings: Standings) -> dict[str, list[tuple[str, str]]]:
     return {heading: lines for heading, lines in notes.items() if lines}
 
 
-def as_table(standings: Standings, schedule: Schedule, style: Style) -> str:
-    parts = [f"{style.paint(printable(title(standings)), 'bold')}\n{summary(standings, schedule)}"]
-    names = [bot.name for bot in schedule.bots]
+def results_text(results: Round | Season, format: ResultsFormat, style: Style = _PLAIN) -> str:
+    """Write a tournament's standings or a season's. Only a `table` has a style."""
+    ranking = results if isinstance(results, Season) else results[0]
+    if format == "json":
+        return json.dumps(ranking.to_dict(), indent=1) + "\n"
+    if format == "csv":
+        return _season_csv(ranking) if isinstance(ranking, Season) else _csv(ranking)
+    is_markdown = format == "markdown"
+    layout = "pipe" if is_markdown else "simple"
+    entrants = results.standings if isinstance(results, Season) else results[1].bots
+    names = list(dict.fromkeys(each.name for each in entrants))
     short = dict(zip(names, short_names(names, 40), strict=True))
+
+    def name(text: str) -> str:
+        return markdown_text(text) if is_markdown else short.get(text) or printable(text)
+
+    def heading(marks: str, text: str) -> str:
+        if is_markdown:
+            return f"{marks} {markdown_text(text)}\n"
+        return style.paint(printable(text), "bold")
+
+    if isinstance(results, Season):
+        headers, *rows = season_cells(results, name)
+        top = heading("#", title(results)).rstrip()
+        return f"{top}\n\n{table(rows, headers, 'llr', layout)}\n\n{SEASON_KEY}\n"
+    standings, schedule = results
+    parts = [f"{heading('#', title(standings))}\n{summary(standings, schedule)}"]
     if standings.bracket:
-        parts.append(bracket_table(standings, len(names), short.__getitem__, "simple"))
-    parts += _tables(standings, short.__getitem__, "simple", _MAX_BOTS_IN_GRID)
-    for heading, notes in _notes(standings).items():
-        lines = [style.paint(heading, "bold")]
-        for note, command in notes:
-            lines.append(f"  {printable(note)}")
-            if command:
-                lines.append(f"    {printable(command)}")
-        parts.append("\n".join(lines))
+        parts.append(_bracket_table(standings, len(names), name, layout))
+    parts += _tables(standings, name, layout, _MAX_BOTS_IN_GRID * (2 if is_markdown else 1))
+    for text, notes in _notes(standings).items():
+        lines = [_note_text(note, command, is_markdown) for note, command in notes]
+        parts.append("\n".join([heading("##", text), *lines]))
     return "\n\n".join(parts) + "\n"
 
 
-def as_markdown(standings: Standings, schedule: Schedule) -> str:
-    parts = [f"# {markdown_text(title(standings))}", summary(standings, schedule)]
-    if standings.bracket:
-        parts.append(bracket_table(standings, len(schedule.bots), markdown_text, "pipe"))
-    parts += _tables(standings, markdown_text, "pipe", 2 * _MAX_BOTS_IN_GRID)
-    for heading, notes in _notes(standings).items():
-        parts.append(f"## {heading}")
-        for note, command in notes:
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", command))])
-            block = f"\n  {fence}\n  {printable(command)}\n  {fence}" if command else ""
-            item = _LIST_MARK.sub(r"\1\\\2", markdown_text(note))
-            parts.append(f"- {item}{block}")
-    return "\n\n".join(parts) + "\n"
+def _note_text(note: str, command: str, is_markdown: bool) -> str:
+    if not is_markdown:
+        return f"  {printable(note)}" + (command and f"\n    {printable(command)}")
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", command))])
+    block = command and f"\n  {fence}\n  {printable(command)}\n  {fence}"
+    return "- " + _LIST_MARK.sub(r"\1\\\2", markdown_text(note)) + block
 
 
-def as_csv(standings: Standings) -> str:
+def _csv(standings: Standings) -> str:
     """Write one row for each bot, with head to head as extra columns. Unranked bots come last."""
     columns = _CSV_COLUMNS.split()
     absent = {"disqualified": standings.disqualified, "skipped": standings.skipped}
@@ -162,15 +177,13 @@ def as_csv(standings: Standings) -> str:
     ):
         columns.insert(columns.index("name") + 1, "id")
     names = [row.name for row in standings.standings]
-    output = io.StringIO()
-    writer = csv.writer(output, lineterminator="\n")
-    writer.writerow([*columns, *(f"vs {printable(name)}" for name in names)])
+    lines: list[list[object]] = [[*columns, *(f"vs {printable(name)}" for name in names)]]
 
     def write(name: str, note: str, cells: dict[str, object]) -> None:
         cells |= {"name": csv_text(name), "note": printable(note)}
         cells["id"] = csv_text(str(cells["id"] or ""))
         against = standings.head_to_head.get(name, {})
-        writer.writerow([*map(cells.get, columns), *map(against.get, names)])
+        lines.append([*map(cells.get, columns), *map(against.get, names)])
 
     for row in standings.standings:
         cells = asdict(row)
@@ -181,14 +194,32 @@ def as_csv(standings: Standings) -> str:
     for status, rows in absent.items():
         for each in rows:
             write(each.bot, f"{status}: {each.reason}", {"id": each.id})
-    return output.getvalue()
+    return csv_lines(lines)
 
 
-def as_json(standings: Standings) -> str:
-    return json.dumps(standings.to_dict(), indent=1) + "\n"
+def _season_csv(season: Season) -> str:
+    has_ids = any(row.id for row in season.standings)
+    rounds = [f"{key} {printable(name)}" for key in ("rank", "win_rate") for name in season.rounds]
+    lines: list[list[object]] = [["rank", "name", *["id"] * has_ids, "mean_win_rate", *rounds]]
+    for row in season.standings:
+        person = [csv_text(row.name), *[csv_text(row.id or "")] * has_ids]
+        lines.append([row.rank, *person, row.mean_win_rate, *row.ranks, *row.win_rates])
+    return csv_lines(lines)
 
 
-def bracket_table(
+def season_cells(season: Season, format_name: Callable[[str], str]) -> list[list[str]]:
+    """Return the headers, and then each row."""
+    rows = [["#", "Bot", "Mean win %", *map(format_name, season.rounds)]]
+    for row in season.standings:
+        rounds = zip(row.ranks, row.win_rates, strict=True)
+        cells = ["-" if rate is None else f"{rank} ({100 * rate:.1f})" for rank, rate in rounds]
+        rows.append(
+            [str(row.rank), format_name(row.name), f"{100 * row.mean_win_rate:.1f}", *cells]
+        )
+    return rows
+
+
+def _bracket_table(
     standings: Standings, entrants: int, format_name: Callable[[str], str], layout: str
 ) -> str:
     rows = []
@@ -222,9 +253,6 @@ def tie_note(tie: Tie, standings: Standings) -> str:
     return "tie-break" if tie.wins[0] == tie.wins[1] else ""
 
 
-_MAX_BOTS_LISTED = 100
-
-
 def bid_time(seconds: float) -> str:
     if seconds >= 0.1:
         return f"{seconds:.2f} s"
@@ -241,10 +269,8 @@ def timings_text(timings: Mapping[str, Timing]) -> str:
 
 
 def timings_csv(timings: Mapping[str, Timing]) -> str:
-    output = io.StringIO()
-    writer = csv.writer(output, lineterminator="\n")
-    writer.writerow(["name", "mean_ms", "slowest_ms", "bids_timed"])
+    rows: list[list[object]] = [["name", "mean_ms", "slowest_ms", "bids_timed"]]
     for name, each in timings.items():
         figures = [f"{1000 * s:.4f}" if each.bids else "" for s in (each.mean, each.slowest)]
-        writer.writerow([csv_text(name), *figures, each.bids])
-    return output.getvalue()
+        rows.append([csv_text(name), *figures, each.bids])
+    return csv_lines(rows)

@@ -5,13 +5,14 @@ and must leave that generator alone, so those styles are imported only where the
 console and tabulate are imported late too, since they would delay the first prompt of `gops play`.
 """
 
+import csv
 import html
 import io
 import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple, TextIO
 
@@ -25,8 +26,6 @@ _MARKDOWN = re.compile(r"[\\`*|\[\]~$#]|(?<![^\W_])_|_(?![^\W_])")
 _ESCAPE = re.compile(r"\\u\{([0-9a-f]{1,4})\}")
 _COLOUR = re.compile("\x1b\\[[0-9;]*m")
 _INDENT = "  "
-# Rich breaks lines even at a no-break space, so this blank character stands in for one.
-_NO_BREAK = "\N{BRAILLE PATTERN BLANK}"
 
 
 def printable(text: str) -> str:
@@ -97,24 +96,15 @@ def padded(text: str, width: int, side: str = "l") -> str:
 
 
 def wrapped(pieces: Sequence[str], width: int = WIDTH) -> str:
-    """Join pieces into lines that fit the screen. A line breaks only between pieces."""
+    """Join pieces into lines that fit the screen. Only a piece too long for a line is broken."""
     width -= 1 + len(_INDENT)
-    if width_of(line := " ".join(pieces)) <= width:
-        return line
-    from rich.console import Console
-    from rich.text import Text
-
-    output = io.StringIO()
-    console = Console(
-        file=output,
-        width=width,
-        color_system="standard",
-        force_terminal=False,
-        legacy_windows=False,
-    )
-    whole = (each.replace(" ", _NO_BREAK) if width_of(each) <= width else each for each in pieces)
-    console.print(Text.from_ansi(" ".join(whole)))
-    lines = [line.rstrip().replace(_NO_BREAK, " ") for line in output.getvalue().splitlines()]
+    words = [w for each in pieces for w in (each.split(" ") if width_of(each) > width else [each])]
+    lines = words[:1]
+    for word in words[1:]:
+        if width_of(f"{lines[-1]} {word}") <= width:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
     return f"\n{_INDENT}".join(lines)
 
 
@@ -141,6 +131,12 @@ def csv_text(text: str) -> str:
     """Prefix a quote to text that a spreadsheet would run as a formula."""
     text = printable(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def csv_lines(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
 
 
 def counted(count: int, noun: str) -> str:
