@@ -13,8 +13,7 @@ from gops.results.game_sample import sample_record
 from gops.results.recorded import RecordedRun, Recount, open_run, recount
 from gops.results.roster import Roster, anonymous_run
 from gops.stats.people import Person
-from gops.stats.season import Season, compute_season
-from gops.stats.standings import Standings, compute_standings
+from gops.stats.standings import Season, Standings, compute_season, compute_standings
 
 
 class StoredResults:

@@ -1,4 +1,4 @@
-"""The `gops` command, and its Ctrl-C. Each subcommand is a module with a function `command`."""
+"""The `gops` command, and its handling of Ctrl-C. app.py lists the subcommands."""
 
 import gc
 import math

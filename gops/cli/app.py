@@ -27,6 +27,9 @@ _GROUPS = {
     "Study the game": ("advise", "solve"),
 }
 _COMMANDS = {name: heading for heading, names in _GROUPS.items() for name in names}
+_MODULES = {"rules": "play", "resume": "play", "new": "bots", "standings": "tournament"}
+_MODULES |= {"advise": "study", "solve": "study"}
+"""A subcommand is the function of its name, in the module of its name unless it is listed here."""
 
 
 def run_and_report_errors(arguments: list[str]) -> None:
@@ -77,9 +80,9 @@ def _app_for(name: str) -> typer.Typer:
     app.callback()(_global_options)
     # Importing every subcommand would load NumPy before the first prompt of `gops play`.
     for each in [name] if name in _COMMANDS else [] if name == "--version" else _COMMANDS:
-        module = import_module(f"gops.cli.{each}")
+        module = import_module(f"gops.cli.{_MODULES.get(each, each)}")
         cls = getattr(module, "Command", Command)
-        app.command(each, cls=cls, rich_help_panel=_COMMANDS[each])(module.command)
+        app.command(each, cls=cls, rich_help_panel=_COMMANDS[each])(getattr(module, each))
     app.command("help", cls=Command, rich_help_panel="Get help")(_help)
     return app
 

@@ -35,7 +35,7 @@ from gops.tournament.admission import hand_in_notices
 _MAX_BOTS_CHECKED_IN_FULL = 5  # more bots than this get fewer games against the built-ins
 
 
-def command(
+def check(
     bots: Annotated[
         list[str] | None,
         typer.Argument(

@@ -17,7 +17,8 @@ from gops.config.words import is_param, players_in, settings_in
 from gops.display.comparison import comparison_json, comparison_text, fault_lines, progress_text
 from gops.entrants.specs import BotSpec
 from gops.errors import InputError
-from gops.evaluation.compare import CompareConfig, Comparison, against_field, compare
+from gops.evaluation.compare import CompareConfig, Comparison, against_field
+from gops.evaluation.compare import compare as compare_bots
 from gops.game.contest import Setup
 from gops.game.rules import DEFAULT_TARGET, MAX_SEATS, MIN_SEATS, Rules, Ties
 from gops.game.seeds import MAX_SEED, fresh_seed
@@ -40,7 +41,7 @@ class Command(app.Command):
         return super().parse_args(ctx, words)
 
 
-def command(
+def compare(
     bots: Annotated[
         list[str],
         typer.Argument(
@@ -115,7 +116,7 @@ def command(
     with closing(open_pool(jobs)) as pool, _progress(plan) as on_round:
         if config and not opponents:
             plan = against_field(plan, pool, print_stderr)
-        comparison = compare(plan, pool, _Author(), on_round)
+        comparison = compare_bots(plan, pool, _Author(), on_round)
     if format == "json":
         print(json.dumps(comparison_json(plan, comparison)), flush=True)
     else:

@@ -1,6 +1,10 @@
+"""`gops play`, `gops resume` and `gops rules`."""
+
 import math
 import os
 import re
+import sys
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -15,7 +19,8 @@ from gops.cli.session import Session, level_text, play_until_done
 from gops.config.settings import Settings
 from gops.config.words import players_in, settings_in
 from gops.display.cards import read_cards
-from gops.display.contest import YOU, greeting_text
+from gops.display.contest import YOU, greeting_text, lesson_text
+from gops.display.text import Style
 from gops.entrants.files import with_files
 from gops.entrants.references import at_level, built_in
 from gops.entrants.specs import BotSpec, Human, ProgramBot
@@ -24,12 +29,13 @@ from gops.game.contest import MAX_TARGET, unique_names
 from gops.game.rules import DEFAULT_TARGET, KING, MAX_SEATS, MIN_SEATS, Ties
 from gops.game.seeds import MAX_SEED, deal_seeds, fresh_seed
 from gops.hosting.limits import MAX_MEMORY_MB, MAX_SECONDS, MIN_MEMORY_MB, MIN_SECONDS, Limits
-from gops.records.saves import Plan, new_save_path
+from gops.records.reader import Record
+from gops.records.saves import Plan, new_save_path, read_plan, saves_newest_first
 
 _FAULTS = "To repeat a fault (gops prints the command for you)"
 
 
-def command(
+def play(
     players: Annotated[
         list[str] | None,
         typer.Argument(
@@ -138,11 +144,11 @@ def command(
 
         settings = with_hand_ins(settings, hand_ins)
     order = None if prizes is None else tuple(read_cards(prizes, "--prizes"))
-    rules = settings.setup.rules
+    base = settings.setup.rules
     if order and not cards and not config:
         cards = max(order)
     setup = settings.setup._replace(
-        rules=replace(rules, cards=cards or rules.cards, ties=ties or rules.ties),
+        rules=replace(base, cards=cards or base.cards, ties=ties or base.ties),
         target=target or settings.setup.target or (DEFAULT_TARGET if match else None),
         prizes=order,
         tie_turns=tie_turns,
@@ -229,3 +235,57 @@ def _check_new_file(path: Path) -> None:
         path.unlink()
     except OSError as error:
         raise InputError(f"--save {path}: {os_problem(error)}") from None
+
+
+def resume(
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="FILE", help="A saved game. The default is the latest one."),
+    ] = None,
+    format: Annotated[Format, options.FORMAT] = "table",
+) -> None:
+    """Continue a saved game or match.
+
+    gops resume
+        Continue the latest game.
+    gops resume game.jsonl
+        Continue a game that you started with --save game.jsonl.
+    """
+    path, *older = [file] if file else saves_newest_first()
+    if path.is_dir() or (record := Record(path)).is_tournament:
+        raise InputError(
+            f"{path} is not a saved game; to continue a tournament, run its `gops tournament` "
+            "command again with --resume"
+        )
+    so_far = record.contest(1)
+    if so_far.complete:
+        replay = _shell_command("replay", *([file] if file else []))
+        problem = f"the game in {path} is already over; to see it, run `{replay}`"
+        raise InputError(problem, *_unfinished(older))
+    session = Session(read_plan(record, so_far), path, so_far)
+    greeting = "Continuing the saved game. Type a card, or help."
+    raise typer.Exit(play_until_done(session, format == "json", greeting))
+
+
+def _unfinished(paths: list[Path]) -> list[str]:
+    for path in paths:
+        with suppress(InputError):
+            if not Record(path).contest(1).complete:
+                return [f"An earlier one is unfinished: {_shell_command('resume', path)}"]
+    return []
+
+
+def _shell_command(*words: str | Path) -> str:
+
+    return shell_command(["gops", *map(str, words)])
+
+
+def rules() -> None:
+    """Learn the rules, with an example of a turn.
+
+    gops rules
+        Read the rules.
+    gops rules > rules.txt
+        Save the rules in a file that you can print.
+    """
+    print(lesson_text(Style.of(sys.stdout)))

@@ -55,7 +55,7 @@ class _Reviewer(NamedTuple):
         return list(verdicts)
 
 
-def command(
+def replay(
     file: Annotated[
         Path | None,
         typer.Argument(

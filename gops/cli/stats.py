@@ -16,7 +16,7 @@ from gops.records.selection import folded
 from gops.stats.personal import PersonalRecord, people_in, personal_records
 
 
-def command(
+def stats(
     player: Annotated[str | None, options.option("NAME", "Show only this person.")] = None,
     format: Annotated[Format, options.FORMAT] = "table",
 ) -> None:

@@ -1,3 +1,5 @@
+"""`gops tournament`, and `gops standings`, which ranks again without playing."""
+
 import logging
 import sys
 from collections.abc import Iterator
@@ -7,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from gops.api.standings import StoredResults
 from gops.api.tournaments import WarningReporter, hold_tournament
 from gops.cli import ctrl_c, options
 from gops.cli.console import print_stderr, progress_bar
@@ -18,15 +21,15 @@ from gops.errors import GopsError, InputError
 from gops.game.seeds import MAX_SEED
 from gops.hosting.pool import MAX_JOBS
 from gops.records.folder import FolderInUseError, WriteError
-from gops.stats.season import Season
-from gops.stats.standings import Standings
+from gops.records.format import TOURNAMENT_RECORD, write_atomically
+from gops.stats.standings import Season, Standings
 from gops.tournament.admission import BrokenEntrants
 from gops.tournament.pipeline import TournamentRun
 
 _FORMAT = options.choice("Print a table (the default), Markdown, CSV or JSON.", RARE)
 
 
-def command(
+def tournament(
     config: Annotated[
         Path,
         typer.Argument(
@@ -144,3 +147,77 @@ class _Organiser(WarningReporter):
         print_results((standings, outcome.schedule), self._format)
         if text := timings_text(outcome.timings):
             print(f"\n{text}", file=sys.stderr)
+
+
+def standings(
+    folders: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FOLDER...",
+            help="A tournament's results folder. Give several to rank a season.",
+        ),
+    ],
+    without: Annotated[
+        list[str] | None,
+        options.option(
+            "NAME",
+            "Leave out the entrant with this name or id, and its games. You can repeat this "
+            "option.",
+        ),
+    ] = None,
+    anonymous: Annotated[
+        bool,
+        options.flag(
+            "--anonymous", "Hide the names of the hand-ins, so that you can publish the results."
+        ),
+    ] = False,
+    out: Annotated[
+        Path | None, options.option("FOLDER", "Save the standings and a report in this folder.")
+    ] = None,
+    format: Annotated[ResultsFormat, _FORMAT] = "table",
+) -> None:
+    """Rank the bots from saved results, without playing again.
+
+    gops standings results
+        Show the standings of the tournament in the folder results.
+    gops standings week1 week2 --out season
+        Rank a season of two tournaments, and write a report.
+    gops standings results --anonymous --out public
+        Write a report that hides the students' names.
+    """
+    if out and out.exists() and not out.is_dir():
+        raise InputError(f"--out {out} is a file; give the name of a folder")
+    if out and (out / TOURNAMENT_RECORD).exists():
+        raise InputError(f"{out} holds a tournament's own results; choose another folder for --out")
+    results = StoredResults(folders, without or [], anonymous, print_stderr)
+    ranked = results.season() if len(folders) > 1 else results.round()
+    print_results(ranked, format)
+    if out:
+        files = {
+            "standings.json": results_text(ranked, "json"),
+            "standings.csv": results_text(ranked, "csv"),
+            "report.html": results.report(ranked),
+        }
+        out.mkdir(parents=True, exist_ok=True)
+        for name, text in files.items():
+            write_atomically(out / name, text.encode(errors="backslashreplace"))
+        print_stderr(f"The report is {out / 'report.html'}")
+    if anonymous:
+        _print_key(results)
+
+
+def _print_key(results: StoredResults) -> None:
+    """The key goes to standard error, so that it is in no file or output that is published."""
+    if results.key:
+        print_stderr("These are the real names. They are not in the results, so keep them private:")
+    for alias, (name, id) in results.key.items():
+        print_stderr(f"  {alias}: {name}{f' (id {id})' if id else ''}")
+    if results.kept_names:
+        print_stderr(
+            "These bots keep their names, because they are not hand-ins: "
+            f"{', '.join(results.kept_names)}."
+        )
+    print_stderr(
+        "Before you publish, check that no title names a student: "
+        f"{', '.join(results.kept_titles)}."
+    )

@@ -12,8 +12,7 @@ from gops.display.text import html_text, printable
 from gops.game.contest import Setup
 from gops.game.rules import Card
 from gops.results.game_sample import MAX_BOTS_IN_GRID, RecordSample, SampledContest
-from gops.stats.season import Season
-from gops.stats.standings import Row, Standings, Tie
+from gops.stats.standings import Row, Season, Standings, Tie
 from gops.tournament.schedule import Schedule
 
 _DENSE_HEAT_MAP_ABOVE = 24

@@ -19,8 +19,7 @@ from gops.display.text import (
 )
 from gops.game.rules import STANDARD
 from gops.hosting.limits import Timing
-from gops.stats.season import Season
-from gops.stats.standings import Row, Standings, Tie
+from gops.stats.standings import Row, Season, Standings, Tie
 from gops.tournament.schedule import Schedule
 
 ResultsFormat: TypeAlias = Literal["table", "markdown", "csv", "json"]
