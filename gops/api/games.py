@@ -184,9 +184,8 @@ def _play(
             result = Referee(players, setup, interrupts=interrupts, start=start).play(seed)
         else:
             with closing(seat_bots(bot_specs(bots), start or setup.start(len(bots)))) as table:
-                result = Referee(table.players, setup, interrupts=interrupts, start=start).play(
-                    seed
-                )
+                referee = Referee(table.players, setup, interrupts=interrupts, start=start)
+                result = referee.play(seed)
     except Forfeit as forfeit:
         raise InputError(forfeit.message) from None
     for fault in result.faults:

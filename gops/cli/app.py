@@ -28,7 +28,7 @@ _GROUPS = {
 }
 _COMMANDS = {name: heading for heading, names in _GROUPS.items() for name in names}
 _MODULES = {"rules": "play", "resume": "play", "new": "bots", "standings": "tournament"}
-_MODULES |= {"advise": "study", "solve": "study"}
+_MODULES |= {"advise": "study", "solve": "study", "check": "evaluate", "compare": "evaluate"}
 """A subcommand is the function of its name, in the module of its name unless it is listed here."""
 
 
@@ -81,7 +81,7 @@ def _app_for(name: str) -> typer.Typer:
     # Importing every subcommand would load NumPy before the first prompt of `gops play`.
     for each in [name] if name in _COMMANDS else [] if name == "--version" else _COMMANDS:
         module = import_module(f"gops.cli.{_MODULES.get(each, each)}")
-        cls = getattr(module, "Command", Command)
+        cls = getattr(module, f"{each.title()}Command", Command)
         app.command(each, cls=cls, rich_help_panel=_COMMANDS[each])(getattr(module, each))
     app.command("help", cls=Command, rich_help_panel="Get help")(_help)
     return app

@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 import typer
 
-from gops.game.rules import KING
+from gops.game.rules import KING, MAX_SEATS, MIN_SEATS
+from gops.game.seeds import MAX_SEED
 
 # Headings in the help. An option with no group goes under COMMON.
 COMMON = "Options"
@@ -46,6 +47,9 @@ def jobs(most: int) -> Any:
 CARDS = whole_number(1, KING, "Give each player only N cards. The full game has 13.", RULES)
 TIES = choice("Carry a tied prize to the next turn (the default), or discard it.", RULES)
 GOAL = choice("Aim for the biggest margin in points (the default), or for the best chance to win.")
+SEED = whole_number(0, MAX_SEED, "Repeat the deals of an earlier run. Each run prints its seed.")
+SEATS = whole_number(MIN_SEATS, MAX_SEATS, "Play with N players, at most 7. Bots fill empty seats.")
+MATCH = flag("--match", "Play for a match: several games, up to 200 points.")
 CONFIG = option("FILE", "Use the players, rules and limits of this tournament file.")
 FORMAT = choice("Print a table (the default) or JSON.", RARE)
 

@@ -16,8 +16,7 @@ from gops.cli import options
 from gops.cli.console import print_stderr
 from gops.cli.options import RARE, RULES, Format, Pace, SandboxFlag
 from gops.cli.session import Session, level_text, play_until_done
-from gops.config.settings import Settings
-from gops.config.words import players_in, settings_in
+from gops.config.settings import Settings, players_in, settings_in
 from gops.display.cards import read_cards
 from gops.display.contest import YOU, greeting_text, lesson_text
 from gops.display.text import Style
@@ -26,13 +25,18 @@ from gops.entrants.references import at_level, built_in
 from gops.entrants.specs import BotSpec, Human, ProgramBot
 from gops.errors import InputError, os_problem
 from gops.game.contest import MAX_TARGET, unique_names
-from gops.game.rules import DEFAULT_TARGET, KING, MAX_SEATS, MIN_SEATS, Ties
-from gops.game.seeds import MAX_SEED, deal_seeds, fresh_seed
+from gops.game.rules import DEFAULT_TARGET, KING, MIN_SEATS, Ties
+from gops.game.seeds import deal_seeds, fresh_seed
 from gops.hosting.limits import MAX_MEMORY_MB, MAX_SECONDS, MIN_MEMORY_MB, MIN_SECONDS, Limits
 from gops.records.reader import Record
 from gops.records.saves import Plan, new_save_path, read_plan, saves_newest_first
 
 _FAULTS = "To repeat a fault (gops prints the command for you)"
+
+
+def _time_limit(each: str) -> object:
+    help = f"Limit a bot's time for each {each}."
+    return options.number("SECONDS", MIN_SECONDS, MAX_SECONDS, help, _FAULTS)
 
 
 def play(
@@ -53,19 +57,9 @@ def play(
             "The strength of the opponents that you do not name, from 1 (easy) to 5 (the default).",
         ),
     ] = None,
-    seats: Annotated[
-        int | None,
-        options.whole_number(
-            MIN_SEATS, MAX_SEATS, "Add opponents until there are N players, at most 7."
-        ),
-    ] = None,
-    match: Annotated[
-        bool, options.flag("--match", "Play a match: several games, up to 200 points.")
-    ] = False,
-    seed: Annotated[
-        int | None,
-        options.whole_number(0, MAX_SEED, "Repeat a deal. Each game prints its seed at the end."),
-    ] = None,
+    seats: Annotated[int | None, options.SEATS] = None,
+    match: Annotated[bool, options.MATCH] = False,
+    seed: Annotated[int | None, options.SEED] = None,
     target: Annotated[
         int | None, options.whole_number(1, MAX_TARGET, "Play a match up to N points.", RULES)
     ] = None,
@@ -97,18 +91,8 @@ def play(
             0, KING, "Make the other players copy the first player's bids for N turns.", _FAULTS
         ),
     ] = 0,
-    bid_seconds: Annotated[
-        float | None,
-        options.number(
-            "SECONDS", MIN_SECONDS, MAX_SECONDS, "Limit a bot's time for each bid.", _FAULTS
-        ),
-    ] = None,
-    game_seconds: Annotated[
-        float | None,
-        options.number(
-            "SECONDS", MIN_SECONDS, MAX_SECONDS, "Limit a bot's time for each game.", _FAULTS
-        ),
-    ] = None,
+    bid_seconds: Annotated[float | None, _time_limit("bid")] = None,
+    game_seconds: Annotated[float | None, _time_limit("game")] = None,
     memory_mb: Annotated[
         int | None,
         options.whole_number(
@@ -276,6 +260,7 @@ def _unfinished(paths: list[Path]) -> list[str]:
 
 
 def _shell_command(*words: str | Path) -> str:
+    from gops.display.commands import shell_command  # it would delay the first prompt
 
     return shell_command(["gops", *map(str, words)])
 

@@ -9,8 +9,7 @@ from typing import Annotated
 
 import typer
 
-from gops.api.standings import StoredResults
-from gops.api.tournaments import WarningReporter, hold_tournament
+from gops.api.tournaments import StoredResults, WarningReporter, hold_tournament
 from gops.cli import ctrl_c, options
 from gops.cli.console import print_stderr, progress_bar
 from gops.cli.options import RARE, SandboxFlag
@@ -18,7 +17,6 @@ from gops.config.reading import read_settings
 from gops.display.standings import ResultsFormat, Round, results_text, timings_text
 from gops.display.text import Style
 from gops.errors import GopsError, InputError
-from gops.game.seeds import MAX_SEED
 from gops.hosting.pool import MAX_JOBS
 from gops.records.folder import FolderInUseError, WriteError
 from gops.records.format import TOURNAMENT_RECORD, write_atomically
@@ -49,10 +47,7 @@ def tournament(
     resume: Annotated[
         bool, options.flag("--resume", "Continue the unfinished tournament in the --out folder.")
     ] = False,
-    seed: Annotated[
-        int | None,
-        options.whole_number(0, MAX_SEED, "Use this seed instead of the one in the file."),
-    ] = None,
+    seed: Annotated[int | None, options.SEED] = None,
     reuse: Annotated[
         Path | None,
         options.option(
@@ -202,22 +197,5 @@ def standings(
         for name, text in files.items():
             write_atomically(out / name, text.encode(errors="backslashreplace"))
         print_stderr(f"The report is {out / 'report.html'}")
-    if anonymous:
-        _print_key(results)
-
-
-def _print_key(results: StoredResults) -> None:
-    """The key goes to standard error, so that it is in no file or output that is published."""
-    if results.key:
-        print_stderr("These are the real names. They are not in the results, so keep them private:")
-    for alias, (name, id) in results.key.items():
-        print_stderr(f"  {alias}: {name}{f' (id {id})' if id else ''}")
-    if results.kept_names:
-        print_stderr(
-            "These bots keep their names, because they are not hand-ins: "
-            f"{', '.join(results.kept_names)}."
-        )
-    print_stderr(
-        "Before you publish, check that no title names a student: "
-        f"{', '.join(results.kept_titles)}."
-    )
+    for note in results.private_notes() if anonymous else ():
+        print_stderr(note)  # so that the key is in no file or output that is published

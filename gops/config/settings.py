@@ -1,11 +1,19 @@
-"""What a YAML file asks for, as plain values. Workers import this, so it must not import YAML."""
+"""What a tournament file or a command line asks for, as plain values.
 
-from collections.abc import Iterable
+On a command line, each player is a word, followed by its params as `key=value`. Workers and the
+first prompt import this, so YAML is imported only where it is needed.
+"""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from gops.entrants.files import private_paths
+from gops.entrants.references import expand, human_in, resolve
 from gops.entrants.specs import BotSpec, Human
+from gops.errors import InputError, did_you_mean
 from gops.game.contest import Setup
 from gops.hosting.limits import UNLIMITED, Limits
 from gops.hosting.sandbox import Sandbox
@@ -75,3 +83,81 @@ class Settings(NamedTuple):
         """By name, the learning platform's number for each author that has one."""
         bots = (each.player for each in self.entries if isinstance(each.player, BotSpec))
         return {bot.name: bot.hand_in.id for bot in bots if bot.hand_in and bot.hand_in.id}
+
+
+def settings_in(config: Path | None, may_lack_bots: bool = False) -> Settings:
+    """Read the file of `--config`, if there is one, and raise its problems."""
+    if not config:
+        return Settings()
+    from gops.config.reading import read_settings
+
+    settings = read_settings(config, for_tournament=False)
+    if settings.problems and may_lack_bots:  # an author has the file, but not the export
+        settings = read_settings(config, for_tournament=False, with_bots=False)
+    if settings.problems:
+        raise InputError(*settings.problems)
+    return settings
+
+
+def players_in(
+    words: Sequence[str], settings: Settings, folders: bool = False
+) -> list[BotSpec | Human]:
+    """A word may also be a name from `settings` or, with `folders`, stand for many bots."""
+    entered = {entry.player.name: entry.player for entry in settings.entries}
+    players, problems = [], []
+    for word, params in _grouped(words, entered):
+        try:
+            known = entered.get(word) or human_in(word)
+            found = [known] if known else _bots(word, settings.path, folders)
+            players += [_with_params(player, params) for player in found]
+        except InputError as error:
+            hint = "" if word in entered else did_you_mean(word, entered)
+            problems.append(f"there is no player called '{word}'{hint}" if hint else str(error))
+    if problems:
+        raise InputError(*problems)
+    return players
+
+
+def is_param(word: str) -> bool:
+    key, equals, _ = word.partition("=")
+    return bool(equals) and key.isidentifier() and not os.path.exists(word)
+
+
+def _grouped(words: Sequence[str], entered: dict[str, Any]) -> list[tuple[str, dict[str, str]]]:
+    groups: list[tuple[str, dict[str, str]]] = []
+    for word in words:
+        key, _, value = word.partition("=")
+        if not is_param(word) or word in entered:
+            groups.append((word, {}))
+        elif not groups:
+            raise InputError(f"'{word}' is a param, so it must come after its bot")
+        elif key in groups[-1][1]:
+            raise InputError(f"the param '{key}' is given twice for {groups[-1][0]}; give it once")
+        else:
+            groups[-1][1][key] = value
+    return groups
+
+
+def _bots(reference: str, config: Path | None, folders: bool) -> Sequence[BotSpec | Human]:
+    """A path is from the working directory; a bare name is sought beside the config first."""
+    is_package = reference.lower().endswith((".yaml", ".yml", ".zip")) and os.path.isfile(reference)
+    if is_package or (reference == os.curdir and not folders):
+        from gops.config.reading import packaged_bot
+
+        return [packaged_bot(reference)]
+    is_path = any(sign in reference for sign in ("/", "\\", ".py"))
+    base = config.absolute().parent if config and not is_path else Path.cwd()
+    return expand(reference, base) if folders else [resolve(reference, base)]
+
+
+def _with_params(player: BotSpec | Human, typed: dict[str, str]) -> BotSpec | Human:
+    if not typed:
+        return player
+    if isinstance(player, Human):
+        raise InputError("a human takes no params; put each `key=value` right after its bot")
+    from gops.config.document import parse_param
+
+    params, spellings = dict(player.params), dict(player.spellings)
+    for key, text in typed.items():
+        params[key], spellings[key] = parse_param(key, text)
+    return replace(player, params=params, spellings=spellings)

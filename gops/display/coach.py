@@ -13,9 +13,9 @@ from gops.display.text import (
     WIDTH,
     Style,
     counted,
-    distinct_names,
     fitted,
     printable,
+    short_names,
     shortened,
     table,
     wrapped,
@@ -173,7 +173,7 @@ def short_review_text(
 
 def _turn_text(verdict: Verdict, result: Result, setup: Setup, style: Style) -> str:
     turn = result.games[verdict.game - 1].turns[verdict.turn - 1]
-    names = distinct_names(result.players, 24)
+    names = short_names(result.players, 24)
     when = f"Game {verdict.game}, turn" if setup.target else "Turn"
     with_pot = ", with the pot" if turn.stake > turn.prize else ""
     title = f"{when} {verdict.turn} was for {counted(turn.stake, 'point')}{with_pot}."

@@ -7,10 +7,10 @@ from gops.display.text import (
     WIDTH,
     Style,
     counted,
-    distinct_names,
     fitted,
     listed,
     padded,
+    short_names,
     table,
     width_of,
     wrapped,
@@ -33,7 +33,7 @@ class ContestDisplay:
     def __init__(self, names: Sequence[str], setup: Setup, style: Style) -> None:
         self.style = style
         self._full_names, self._setup = names, setup
-        self.names = distinct_names(names, _MAX_NAME_WIDTH)
+        self.names = short_names(names, _MAX_NAME_WIDTH)
 
     def _fitted(self, text: str) -> str:
         return fitted(text, self.style.width)
@@ -83,7 +83,7 @@ class ContestDisplay:
         totals = ["", *(str(view.scores[index] + view.totals[index]) for index in order)]
 
         def names(first: str, width: int) -> list[str]:
-            short = distinct_names(self._full_names, min(width, _MAX_NAME_WIDTH))
+            short = short_names(self._full_names, min(width, _MAX_NAME_WIDTH))
             short[seat] = style.paint(short[seat], "bold")
             return [first, *short]
 
@@ -128,7 +128,7 @@ class ContestDisplay:
         rows = -(-count // ((style.width + 2) // (needed + 2)))
         per_row = -(-count // rows)
         room = min((style.width + 2) // per_row - 2, _MAX_NAME_WIDTH)
-        names = distinct_names(self._full_names, room)
+        names = short_names(self._full_names, room)
         width = max(5, *map(width_of, names))
         columns = [
             [
@@ -203,7 +203,7 @@ class ContestDisplay:
         style, names = self.style, self._full_names
         room = min((style.width - 1 - used) // len(names) - 2, _MAX_NAME_WIDTH)
         if room >= min(_MIN_HEADER_WIDTH, max(map(width_of, names))):
-            return distinct_names(names, room), ""
+            return short_names(names, room), ""
         key = wrapped(
             [f"({number}) {name}" for number, name in enumerate(self.names, 1)], style.width
         )
@@ -280,23 +280,30 @@ def greeting_text(rules: Rules, seats: int) -> str:
 
 
 def rules_text(setup: Setup) -> str:
+    cards = setup.rules.cards
     lines = [
-        f"Each hand, and the prizes, hold one of each card, A (1) to {RANKS[setup.rules.cards]}.",
-        "Each turn a prize is turned up, and everyone bids one card in secret.",
+        f"Every player holds {counted(cards, 'card')}: {listed(RANKS[1 : cards + 1])}.",
+        "The A is worth 1, the J 11, the Q 12 and the K 13.",
+        "Another set of those cards is shuffled. They are the prizes.",
+        "",
+        "1. One prize is turned up.",
+        "2. Everyone bids one card, in secret.",
+        "3. The highest bid wins the prize, and scores its points.",
+        "4. The bids are gone, win or lose. You can bid each card only once.",
+        f"After {counted(cards, 'turn')}, the player with the most points wins.",
+        "",
     ]
     if setup.rules.ties == "discard":
-        lines += ["The highest bid takes the prize. If that bid is tied, nobody gets the prize."]
+        lines.append("If the highest bid is tied, nobody gets the prize.")
     else:
         lines += [
-            "The highest bid that nobody else made takes the prize and the pot.",
-            "So with bids of 9, 9 and 2, the 2 wins.",
-            "If every bid is tied, the prize joins the pot. A last pot goes to nobody.",
+            "Equal bids cancel, so the highest bid that nobody else made wins.",
+            "With bids of 9, 9 and 2, the 2 wins.",
+            "If no bid is left, the prize goes into the pot.",
+            "The next turn's winner takes the pot too. A pot left at the end is lost.",
         ]
-    lines.append("Every bid is spent, win or lose. Most points wins the game.")
     if setup.target:
-        lines.append(
-            f"Games add up until one ends with a sole leader on {setup.target} points or more."
-        )
+        lines.append(f"Games add up until one ends with a sole leader on {setup.target} or more.")
     return "\n".join(lines)
 
 
@@ -306,25 +313,12 @@ def lesson_text(style: Style) -> str:
     display = ContestDisplay([YOU, "Robot"], Setup(), style)
     lines = [
         style.paint("How to play GOPS", "bold"),
-        "You hold 13 cards: A, 2 to 10, J, Q and K. So does every other player.",
-        "The A is worth 1, the J 11, the Q 12 and the K 13.",
-        "Another 13 cards are shuffled. They are the prizes.",
-        "",
-        "1. One prize is turned up.",
-        "2. Everyone bids one card, in secret.",
-        "3. The highest bid wins the prize, and scores its points.",
-        "4. The bids are gone, win or lose. You can bid each card only once.",
-        "After 13 turns, the player with the most points wins.",
+        rules_text(Setup()),
         "",
         style.paint("An example", "bold"),
         "The prize is the 9. You bid your J, and Robot bids its 4.",
         display.reveal(Game(turn.history, turn.scores), with_stake=True),
         "You score 9, but your J is gone. Robot lost only a 4.",
-        "",
-        style.paint("Ties", "bold"),
-        "Equal bids cancel. With bids of 9, 9 and 2, the 2 wins.",
-        "If no bid is left, the prize goes into the pot.",
-        "The next turn's winner takes the pot too. A pot left at the end is lost.",
         "",
         "For an easy first game, type `gops play --level 1`.",
         f"Add --match to play several games, up to {DEFAULT_TARGET} points.",

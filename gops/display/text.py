@@ -11,7 +11,6 @@ import io
 import os
 import re
 import sys
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple, TextIO
@@ -58,29 +57,19 @@ def shortened(name: str, width: int) -> str:
 
 
 def short_names(names: Sequence[str], width: int) -> list[str]:
-    """Shorten each name. Where two would look the same, show the part in which they differ."""
+    """Shorten each name. Where two would look the same, show where they differ, or number all."""
     short = {name: shortened(name, width) for name in names}
     alike: dict[str, list[str]] = {}
     for name, shown in short.items():
         alike.setdefault(shown, []).append(name)
     for group in (group for group in alike.values() if len(group) > 1):
-        start = len(os.path.commonprefix(group)) - width // 8  # noqa: RUF071 (not paths)
+        start = max(len(os.path.commonprefix(group)) - width // 8, 0)  # noqa: RUF071 (not paths)
         for name in group:
-            short[name] = printable(f"{name[: width // 4]}..{name[start : start + width // 2]}..")
-    counts = Counter(short.values())
-    return [short[name] if counts[short[name]] == 1 else printable(name) for name in names]
-
-
-def distinct_names(names: Sequence[str], width: int) -> list[str]:
-    """Like `short_names`, but never wider than `width`. The last resort is to number them all."""
-    short = short_names(names, width)
-    too_wide = [name for name, shown in zip(names, short, strict=True) if cell_len(shown) > width]
-    start = len(os.path.commonprefix(too_wide))  # noqa: RUF071 (not paths)
-    for name in too_wide:
-        short[names.index(name)] = set_cell_size(f"..{printable(name[start:])}", width).rstrip()
-    if len(set(short)) == len(short):
-        return short
-    return [f"{number} {shortened(name, width - 2)}" for number, name in enumerate(names, 1)]
+            part = printable(f"{name[: width // 4]}..{name[start:]}")
+            short[name] = set_cell_size(part, width).rstrip()
+    if len(set(short.values())) == len(short):
+        return [short[name] for name in names]
+    return [f"{n} {shortened(name, width - len(f'{n} '))}" for n, name in enumerate(names, 1)]
 
 
 def width_of(text: str) -> int:

@@ -3,9 +3,10 @@
 import logging
 import posixpath
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
 
@@ -62,7 +63,7 @@ def read_exports(
                 raise InputError(
                     f"'{export.name}' holds no hand-ins; check that it is the right folder or zip"
                 )
-            named = zip(found, unique_names(found), strict=True)
+            named = zip(found, _unique_names(found), strict=True)
             found = [each._replace(export=place, own_name=name) for each, name in named]
             latest = merged(latest, found) if latest else found
         # The order goes by name alone, so it does not depend on who was late.
@@ -90,7 +91,7 @@ def _is_whole_export(tree: Tree, is_zip: bool) -> bool:
         for file in list(tree.values()) if is_zip else ():
             if isinstance(file, File) and file.size <= MAX_MEGABYTES * 1_000_000:
                 tree = hand_in_zip_tree(file.read(), "", "cp437")  # which reads any name
-        tree = _without_wrappers(tree)
+        *_, tree = _layers(tree)
         return is_from_platform(tree) and not _has_usual_entry(tree)
     return False
 
@@ -107,29 +108,21 @@ def _open_export(path: Path, encoding: str, stack: ExitStack) -> Tree:
 
 def _unwrapped(export: Tree, is_zip: bool) -> Tree:
     """Look into a folder that is alone in the export, unless it is the only hand-in."""
-    for _ in range(MAX_FOLDERS_DEEP):
-        inner = _only_folder(export)
-        if inner is None or (
-            not is_from_platform(inner) and (not is_zip or _is_one_hand_in(inner))
-        ):
+    for inner in islice(_layers(export), 1, None):
+        if not is_from_platform(inner) and (not is_zip or _is_one_hand_in(inner)):
             break
         export = inner
     return export
 
 
-def _only_folder(tree: Tree) -> Tree | None:
-    if len(tree) != 1 or is_from_platform(tree) or ".." in tree:
-        return None
-    (item,) = tree.values()
-    return None if isinstance(item, File) else item()
-
-
-def _without_wrappers(tree: Tree) -> Tree:
-    for _ in range(MAX_FOLDERS_DEEP):
-        if (inner := _only_folder(tree)) is None:
-            break
-        tree = inner
-    return tree
+def _layers(tree: Tree) -> Iterator[Tree]:
+    """Yield a tree and then, while it holds nothing but one folder, what is in that folder."""
+    for _ in range(MAX_FOLDERS_DEEP + 1):
+        yield tree
+        item = next(iter(tree.values())) if len(tree) == 1 and ".." not in tree else None
+        if item is None or isinstance(item, File) or is_from_platform(tree):
+            return
+        tree = item()
 
 
 def _has_usual_entry(tree: Tree) -> bool:
@@ -137,7 +130,7 @@ def _has_usual_entry(tree: Tree) -> bool:
 
 
 def _is_one_hand_in(tree: Tree) -> bool:
-    tree = _without_wrappers(tree)
+    *_, tree = _layers(tree)
     if is_from_platform(tree):
         return False
     if len(tree) < 2 or _has_usual_entry(tree):
@@ -201,7 +194,7 @@ class ExceptError(InputError):
     """A value in `except` does not say whom to leave out."""
 
 
-def unique_names(found: Sequence[Submission]) -> list[str]:
+def _unique_names(found: Sequence[Submission]) -> list[str]:
     counts = Counter(each.name for each in found)
     return [_long_name(each) if counts[each.name] > 1 else each.name for each in found]
 
@@ -254,7 +247,7 @@ def _earlier_work(new: Submission, earlier: Sequence[Submission]) -> list[Submis
 
 def without(found: Sequence[Submission], values: Sequence[str]) -> list[Submission]:
     """Return the rest, under the unique names that they would have with nobody left out."""
-    names, left_out, problems = unique_names(found), [], []
+    names, left_out, problems = _unique_names(found), [], []
     for value in values:
         by_id = [each for each in found if value == each.id or value in _ids(each)]
         matches = by_id + [e for e in found if e not in by_id and _is_called(e, value)]

@@ -2,7 +2,7 @@ import pytest
 
 from gops import play_match
 from gops.display.contest import ContestDisplay, lesson_text
-from gops.display.text import Style, distinct_names, width_of
+from gops.display.text import Style, short_names, width_of
 from gops.game.contest import Result, Setup
 from gops.game.rules import Game, Rules
 from gops.game.state import State
@@ -35,7 +35,7 @@ def test_everything_fits_the_screen(names, seats, width):
 @pytest.mark.parametrize("names", NAMES.values(), ids=NAMES)
 def test_names_stay_distinct_at_any_width(names):
     for width in range(7, 30):
-        short = distinct_names(names, width)
+        short = short_names(names, width)
         assert (len(set(short)), max(map(width_of, short)) <= width) == (7, True)
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from gops import play_game
 from gops.cli import app
-from gops.config.words import players_in
+from gops.config.settings import players_in
 from gops.display.comparison import comparison_text
 from gops.errors import InputError
 from gops.evaluation.compare import CompareConfig, compare
