@@ -144,7 +144,7 @@ def _write_help(command: Any, ctx: Any, formatter: Any) -> None:
             groups["Arguments"].append((each.metavar, each.help))
             usage.insert(-1, str(each.metavar) if each.required else f"[{each.metavar}]")
         else:
-            name = each.get_help_record(ctx)[0]
+            name = each.get_help_record(ctx)[0].replace("<", "[").replace(">", "]")
             groups[each.rich_help_panel or COMMON].append((name, each.help))
             if each.required:
                 usage.insert(-1, name)
