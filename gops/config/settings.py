@@ -70,6 +70,11 @@ class Settings(NamedTuple):
         return self._replace(private=private, sandbox=sandbox)
 
     @property
+    def conditions(self) -> tuple[Setup, Limits, bool, Sandbox | None]:
+        """How each table is played, in the order that a `Job` takes it."""
+        return self.setup, self.limits, self.isolate, self.sandbox
+
+    @property
     def folder(self) -> Path:
         """Where its paths are from."""
         return self.path.absolute().parent if self.path else Path.cwd()

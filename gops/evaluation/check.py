@@ -29,7 +29,7 @@ from gops.stats.scoreboard import FaultCount, TallyBuilder
 from gops.stats.standings import Notice
 from gops.tournament.admission import load_all, unused_bot_text
 from gops.tournament.batch import Batch
-from gops.tournament.runner import find_warm_up, play_batch
+from gops.tournament.runner import find_warm_up
 
 BUDGET_SECONDS = 15.0
 """For all of one bot's thinking and reloading, after it has loaded once."""
@@ -187,7 +187,6 @@ class BotChecker:
             sandbox=self._settings.sandbox,
             seed=_SEED,
             deals=deals,
-            budget=self._seconds_left,
         )
 
     def _run(self, batch: Batch, copies: int = 1) -> CheckResult:
@@ -196,10 +195,9 @@ class BotChecker:
         report, began = self.report, perf_counter()
         if report.has_strike or self._seconds_left <= 0:
             report.out_of_time = not report.has_strike
-            return CheckResult(
-                TallyBuilder(batch.names, batch.groups).tally(), b"", {}, {}, 0, [], 0
-            )
-        result = play_batch(replace(batch, budget=self._seconds_left / copies), self._pool)
+            nothing = TallyBuilder(batch.names, batch.groups).tally()
+            return CheckResult(nothing, b"", {}, {}, 0, [], 0)
+        result = self._pool.submit(replace(batch, budget=self._seconds_left / copies)).result()
         assert isinstance(result, CheckResult)
         timing = result.timings[batch.names[0]]
         loading = max(perf_counter() - began - result.playing_seconds - _OUR_LOADING_SECONDS, 0)

@@ -1,7 +1,7 @@
 """`gops compare`: plays two bots until it is known which of them wins more."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,10 +13,10 @@ from gops.game.contest import Setup, unique_names
 from gops.hosting.pool import Pool
 from gops.stats.intervals import Estimate, Finding, estimate_mean, rounds
 from gops.stats.scoreboard import WIN_UNITS, Lineup, Scoreboard, Tally
-from gops.tournament.admission import Loaded, load_all
+from gops.tournament.admission import load_all
 from gops.tournament.batch import Batch
 from gops.tournament.runner import Reporter, Reproduction, Runner
-from gops.tournament.schedule import GAMES_PER_MATCH, FixedPairing, Round, choose_tables
+from gops.tournament.schedule import GAMES_PER_MATCH, choose_tables
 
 FILLER = "random"
 _MAX_TABLES = 20
@@ -58,30 +58,22 @@ def compare(
             f"least {len(lineups)}"
         )
     count = 2 + len(config.opponents)
-    loaded = _load(bots[:count], config, pool)
+    loaded = load_all(bots[:count], _settings(config), pool)
     if problems := [f"{bot.name}: {each}" for bot, own in loaded for each in own]:
         raise InputError(*problems)
     bots[:count] = [bot for bot, _ in loaded]
 
-    def make_batches(round: Round) -> Iterator[Batch]:
-        for run in rounds(len(round.deals), GAMES_PER_MATCH if config.setup.target else 1):
-            for lineup in round.lineups:
-                yield Batch(
-                    bots=tuple(bots[bot] for bot in lineup),
-                    lineup=lineup,
-                    setup=config.setup,
-                    limits=config.settings.limits,
-                    isolate=config.settings.isolate,
-                    sandbox=config.settings.sandbox,
-                    seed=config.seed,
-                    deals=run,
-                    groups=_ONE_GROUP_PER_DEAL,
-                )
-
+    conditions, seed = _settings(config).conditions, config.seed
+    tables = [(tuple(bots[bot] for bot in lineup), lineup) for lineup in lineups]
+    batches = (
+        Batch(seated, lineup, *conditions, seed=seed, deals=run, groups=_ONE_GROUP_PER_DEAL)
+        for run in rounds(deals, GAMES_PER_MATCH if config.setup.target else 1)
+        for seated, lineup in tables
+    )
     runner = Runner(pool, Scoreboard(groups=0), reporter.should_stop)
     outcomes, so_far = _DealOutcomes(lineups), Comparison([bot.name for bot in bots[:2]])
     with reporter.playing(deals * len(lineups), 0):
-        for batch, result in runner.play(FixedPairing(lineups, range(deals)), make_batches):
+        for batch, result in runner.play(batches):
             if result:
                 reporter.printed(result.printed)
             if not result or runner.scoreboard.disqualified:
@@ -117,8 +109,8 @@ def _bots_and_lineups(config: CompareConfig) -> tuple[list[BotSpec], list[Lineup
     return [replace(bot, name=name) for bot, name in zip(bots, names, strict=True)], lineups
 
 
-def _load(bots: Sequence[BotSpec], config: CompareConfig, pool: Pool) -> list[Loaded]:
-    return load_all(bots, config.settings._replace(setup=config.setup, seats=config.seats), pool)
+def _settings(config: CompareConfig) -> Settings:
+    return config.settings._replace(setup=config.setup, seats=config.seats)
 
 
 def against_field(config: CompareConfig, pool: Pool, warn: Callable[[str], None]) -> CompareConfig:
@@ -127,7 +119,7 @@ def against_field(config: CompareConfig, pool: Pool, warn: Callable[[str], None]
     entrants = [e.player for e in config.settings.entries if isinstance(e.player, BotSpec)]
     field = [bot for bot in entrants if (code_of(bot), bot.name) not in pair]
     opponents = []
-    for bot, problems in _load(field, config, pool):
+    for bot, problems in load_all(field, _settings(config), pool):
         if problems:
             warn(f"Skipping {bot.name}: {'; '.join(problems)}")
         else:

@@ -12,9 +12,9 @@ from gops.game.faults import STRIKE_KINDS, Kind
 from gops.game.referee import Halt, Referee
 from gops.game.rules import Card, Game
 from gops.game.seeds import deal_seeds
-from gops.game.state import Seat, State, View
+from gops.game.state import Seat, View
 from gops.hosting.limits import Limits, Timing
-from gops.hosting.table import Table
+from gops.hosting.table import INTERRUPTS, Table
 from gops.stats.intervals import Rate, win_rate
 from gops.stats.scoreboard import FaultCount
 from gops.tournament.batch import Batch, BatchResult
@@ -109,12 +109,11 @@ class CheckResult(BatchResult):
 class CheckBatch(Batch):
     """Ends early when the budget is spent, or at the first timeout or crash."""
 
-    budget: float
+    budget: float = 0.0
     """How many seconds the first bot may think in all."""
 
     def run(self, table: Table) -> CheckResult:
         began, contests = perf_counter(), []
-        table.interrupts += (Halt,)
         table.players[0] = self._within_budget(table.players[0], table)
         with suppress(Halt):
             for result in self.play(table):
@@ -162,21 +161,13 @@ class PredictionBatch(CheckBatch):
     def run(self, table: Table) -> CheckResult:
         return replace(super().run(table), predictions=self._predictions)
 
-    @property
-    def start(self) -> State:
-        return self.setup.start(len(self.bots) - 1)
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return super().names[:-1]
-
     def play(self, table: Table) -> Iterator[Result]:
         bot, rival, *others, copy = table.players
         predictor = _Predictor(bot, copy, self._predictions)
         informed_rival = rival.wrapped(lambda seat: predictor.outbid)
         for number, seed in enumerate(deal_seeds(self.seed, self.deals)):
             players = [bot.wrapped(predictor.start), rival if number % 2 else informed_rival]
-            yield Referee([*players, *others], self.setup, interrupts=table.interrupts).play(seed)
+            yield Referee([*players, *others], self.setup, interrupts=INTERRUPTS).play(seed)
 
 
 class _Predictor:

@@ -95,9 +95,8 @@ class Result(NamedTuple):
         """Return the seat that nobody can catch, if the contest is sure to end with this game."""
         second, first = sorted(self.totals)[-2:]
         seat = self.totals.index(first)
-        if first - second <= points_left(self.games[-1], setup.rules) or first < (
-            setup.target or 0
-        ):
+        left = points_left(self.games[-1], setup.rules)
+        if first - second <= left or first < (setup.target or 0):
             return None
         return None if any(fault.bot == self.players[seat] for fault in self.faults) else seat
 

@@ -7,16 +7,8 @@ from typing import Any
 
 from gops.game.contest import BidFunction, BidRequest, Player, Result, Setup
 from gops.game.faults import Fault, Forfeit
-from gops.game.rules import (
-    CARDS_IN,
-    KING,
-    Card,
-    Game,
-    MatchScore,
-    PublicState,
-    settle_turn,
-)
-from gops.game.seeds import contest_seeds, seed_name
+from gops.game.rules import CARDS_IN, KING, Card, Game, MatchScore, settle_turn
+from gops.game.seeds import contest_seeds
 from gops.game.state import Seat, State, View, public_state
 
 _CARD_BITS = [1 << card for card in range(KING + 1)]  # looking one up is faster than shifting
@@ -48,10 +40,8 @@ class Referee:
         self._names = tuple([player.name for player in players])
         self._setup, self._watch, self._interrupts = setup, watch, interrupts
         self._is_midway = start is not None
-        self._start = start = start or setup.start(len(players))
-        self._start_hands = list(start._held)
-        self._start_turns = start._turns
-        self._seed_names = None if seed_names is None else list(map(seed_name, seed_names))
+        self._start = start or setup.start(len(players))
+        self._seed_names = seed_names
         self._seed = 0
         self._games: tuple[Game, ...] = ()
 
@@ -79,7 +69,7 @@ class Referee:
                 self._seats.append((index, seat, player.start(seat)))
             except BaseException as error:
                 self._seats.append((index, seat, lowest_card))
-                self._forfeit(seat, error, turn=len(self._start_turns) + 1)
+                self._forfeit(seat, error, turn=len(self._start._turns) + 1)
             else:
                 if player.request_bid:
                     self._remote_seats.append((index, player.request_bid))
@@ -87,15 +77,15 @@ class Referee:
     def _play_game(self, deck: Sequence[Card]) -> Game:
         """Keep the position in local variables, since a new State each turn is a third slower."""
         start, games, watch, ties = self._start, self._games, self._watch, self._setup.rules.ties
-        hands, scores, pot = self._start_hands.copy(), list(start.scores), start.pot
-        turns = self._start_turns
+        hands, scores, pot = list(start._held), list(start.scores), start.pot
+        turns = start._turns
         if self._is_midway:
             face_down = [prize for prize in deck if prize in start.prizes_left]
             deck = [start.prize, *face_down] if start.prize else face_down
         for prize in deck:
             public = (prize, pot, turns, games)
-            if self._remote_seats:
-                self._request_bids(public, hands)
+            for index, request_bid in self._remote_seats:
+                request_bid(public, CARDS_IN[hands[index]])
             bids: tuple[Card, ...] = ()
             for index, seat, get_bid in self._seats:
                 view = View()  # this is `new_view`, without the cost of a call
@@ -115,10 +105,6 @@ class Referee:
             if watch:
                 watch(self._so_far(Game(turns, tuple(scores))))
         return Game(turns, tuple(scores))
-
-    def _request_bids(self, public: PublicState, hands: Sequence[int]) -> None:
-        for index, request_bid in self._remote_seats:
-            request_bid(public, CARDS_IN[hands[index]])
 
     def _forfeit(self, seat: Seat, error: BaseException, turn: int) -> None:
         if isinstance(error, self._interrupts):

@@ -25,19 +25,17 @@ def derive_seeds(seed: int, purpose: bytes = b"contest", number: int = 0) -> tup
     return _EIGHT_SEEDS.unpack(blake2b(b"%d %b %d" % (seed, purpose, number)).digest())
 
 
-def contest_seeds(seed: int, names: Sequence[bytes] | None = None) -> Sequence[int]:
+def contest_seeds(seed: int, names: Sequence[str] | None = None) -> Sequence[int]:
     """Return the seed of a contest's deck, and then a seed for each seat.
 
     With `names`, a player's seed follows its name and not its seat. Tournaments need that, or the
     same two streams of random numbers would meet at every table.
     """
     seeds = derive_seeds(seed)
-    return seeds if names is None else [seeds[0], *[derive_seeds(seed, n)[0] for n in names]]
-
-
-def seed_name(name: str) -> bytes:
-    """Return a player's name as `contest_seeds` takes it."""
-    return b"player " + name.encode(errors="surrogatepass")
+    if names is None:
+        return seeds
+    own = (b"player " + name.encode(errors="surrogatepass") for name in names)
+    return [seeds[0], *[derive_seeds(seed, purpose)[0] for purpose in own]]
 
 
 def deal_seeds(tournament_seed: int, deals: range) -> list[int]:

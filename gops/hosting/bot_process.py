@@ -8,18 +8,21 @@ unpickling them would let a bot run code in the referee's process.
 import atexit
 import faulthandler
 import gc
+import importlib
 import io
 import json
 import os
 import pickle
 import re
 import signal
+import socket
 import struct
 import sys
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from importlib.machinery import PathFinder
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -63,13 +66,57 @@ TurnRequest: TypeAlias = tuple[
 hand. The games are None unless a game begins. With an empty hand, it only starts the contest."""
 
 
-def main(library_path: Sequence[str]) -> None:
-    """`library_path` is `sys.path` as Python set it up."""
-    prepare_to_exit_quickly()
-    BotProcess(library_path).run()
+def main(library_path: Sequence[str], forkserver: str = "", *preloaded: str) -> None:
+    """`library_path` is `sys.path` as Python set it up.
+
+    On Linux this may be a forkserver, which imports some libraries and then forks on request. It is
+    told no seed and runs no bot's code, so every fork starts from the same state.
+    """
+    _prepare_to_exit_quickly()
+    if not forkserver:
+        return BotProcess(library_path).run()
+    if forkserver == "sandboxed-forkserver":
+        from gops.hosting.sandbox_linux import prepare
+
+        prepare()
+    for module in preloaded:
+        with suppress(Exception):  # the bot's own import will report it
+            importlib.import_module(module)
+    if len(os.listdir("/proc/self/task")) > 1:  # a fork would lack the other threads
+        return
+    PathFinder.find_spec("_")  # caches the listing of each folder in `sys.path` for all forks
+    connection = socket.socket(fileno=os.dup(0))
+    process = BotProcess(library_path)
+    gc.collect()
+    gc.freeze()
+    process.channel.switch_to(*_serve_until_forked(connection))
+    process.run()
 
 
-def prepare_to_exit_quickly() -> None:
+def _serve_until_forked(connection: socket.socket) -> list[int]:
+    """Return only in a fork, with its standard input, output and error.
+
+    A request with three pipes is answered by a fork's id. A request with that id is answered by the
+    fork's exit status.
+    """
+    if sys.platform != "linux":
+        raise NotImplementedError("only Linux has a forkserver")
+    with connection:
+        while True:
+            request, pipes, _, _ = socket.recv_fds(connection, 8, 3)
+            if not request:
+                os._exit(0)
+            if not pipes:
+                answer = os.waitstatus_to_exitcode(os.waitpid(int.from_bytes(request), 0)[1])
+            elif not (answer := os.fork()):
+                os.setpgid(0, 0)
+                return pipes
+            for pipe in pipes:
+                os.close(pipe)
+            connection.send(answer.to_bytes(8, signed=True))
+
+
+def _prepare_to_exit_quickly() -> None:
     """Run a bot's `atexit` handlers at the end, but wait neither for its threads nor for Python.
 
     Handlers run in reverse order, so call this before importing any library that registers one.
@@ -119,7 +166,7 @@ class BotProcess:
         if self.channel.is_fork:
             os._exit(0)
 
-    def _reply(self, *message: object) -> None:
+    def reply(self, *message: object) -> None:
         self.channel.reply(json.dumps(message).encode() + b"\n")
 
     def _print(self, to_stderr: bool, text: str) -> None:
@@ -127,7 +174,7 @@ class BotProcess:
             os.write(2, text.encode())
         elif self._room_to_print > 0:
             for at in range(0, min(len(text), self._room_to_print), _CHARACTERS_PER_REPLY):
-                self._reply("printed", text[at : at + _CHARACTERS_PER_REPLY], to_stderr)
+                self.reply("printed", text[at : at + _CHARACTERS_PER_REPLY], to_stderr)
             self._room_to_print -= len(text)
 
     def _load(self, request: LoadRequest) -> Player | None:
@@ -140,25 +187,22 @@ class BotProcess:
         if tempfile := sys.modules.get("tempfile"):  # a preloaded library may have used it
             vars(tempfile)["tempdir"] = None
         if at_terminal:
-            self._room_to_print, sys.breakpointhook = sys.maxsize, _BreakpointHook(self)
+            self._room_to_print, sys.breakpointhook = sys.maxsize, _Debugging(self)
         refuse_huge_allocations(limits)
         importer = Importer(bot, self._library_path) if isinstance(bot, PythonBot) else None
         try:
             player = load_in_own_process(bot, start, importer)
-            if self._is_out_of_memory(limits, game_starts=True):
+            if self._gauge.exceeds(limits, game_starts=True):
                 message = player.source_map.to_forfeit(MemoryError()).message
                 raise InputError(f"{message} while loading")
         except InputError as error:
-            self._reply("refused", error.problems)
+            self.reply("refused", error.problems)
         else:
             files, entry = sorted(importer.imported) if importer else [], player.source_map.entry
             libraries = list(filter(SLOW_LIBRARY.fullmatch, sys.modules.copy()))
-            self._reply("loaded", files, entry, libraries, player.has_constructor)
+            self.reply("loaded", files, entry, libraries, player.has_constructor)
             return player
         return None
-
-    def _is_out_of_memory(self, limits: Limits, game_starts: bool) -> bool:
-        return self._gauge.exceeds(limits.max_bytes(game_starts), limits.max_bytes())
 
     def _serve(self, player: Player, request: LoadRequest) -> None:
         turns: tuple[PlainTurn, ...] = ()
@@ -172,7 +216,7 @@ class BotProcess:
                     seat, games = Seat(index, request.start, target, seed), ()
                     get_bid = player.start(seat)
                 if not hand:
-                    self._reply("started")
+                    self.reply("started")
                     continue
                 if new_games is not None:
                     turns, games = (), (*games, *map(Game._make, new_games))
@@ -184,39 +228,31 @@ class BotProcess:
                 if type(bid) is not int or bid not in hand:
                     bid = player.source_map.legal_card(bid, hand)
                 is_due = taken > _MEMORY_CHECK_SECONDS or not turns
-                if is_due and self._is_out_of_memory(request.limits, game_starts=not turns):
+                if is_due and self._gauge.exceeds(request.limits, game_starts=not turns):
                     raise MemoryError
             except BaseException as error:
                 forfeit = player.source_map.to_forfeit(error)
-                self._reply("failed", forfeit.kind, forfeit.message, forfeit.traceback)
+                self.reply("failed", forfeit.kind, forfeit.message, forfeit.traceback)
             else:
                 os.write(self.channel.reply_fd, BID.pack(BID_MARK, bid, taken))
 
-    def start_debugging(self) -> None:
-        if os.environ.get("PYTHONBREAKPOINT") != "0" and not self.channel.is_fork:
-            self._reply("debugging")
-            sys.stdin = _RemoteKeyboard(self)
 
-    def read_typed_line(self) -> Any:
-        self._reply("input")
-        return self.channel.receive()
+class _Debugging(io.TextIOBase):
+    """The hook for `breakpoint()`, and the keyboard that the debugger then reads.
 
-
-class _BreakpointHook:
-    """`__call__` is a property, so that the debugger stops in the bot's frame and not in ours."""
+    `__call__` is a property, so that the debugger stops in the bot's frame and not in ours.
+    """
 
     def __init__(self, process: BotProcess) -> None:
         self._process = process
 
     @property
     def __call__(self) -> Any:
-        self._process.start_debugging()
+        if os.environ.get("PYTHONBREAKPOINT") != "0" and not self._process.channel.is_fork:
+            self._process.reply("debugging")
+            sys.stdin = self
         return sys.__breakpointhook__
 
-
-class _RemoteKeyboard(io.TextIOBase):
-    def __init__(self, process: BotProcess) -> None:
-        self._process = process
-
     def readline(self, size: int | None = -1, /) -> Any:
-        return self._process.read_typed_line()
+        self._process.reply("input")
+        return self._process.channel.receive()

@@ -8,11 +8,7 @@ import math
 import os
 import re
 import threading
-from collections import defaultdict
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache, partial
 from pathlib import Path
 
 from gops.entrants.digests import file_digest
@@ -32,19 +28,9 @@ _MAX_OUTPUT = 1 << 16
 _ERROR = re.compile(r"(?i)error(\[\w+\]| \w+)?:|undefined")
 
 _results: dict[object, Folder] = {}
-_locks: dict[object, threading.Lock] = defaultdict(threading.Lock)
-_lock = threading.Lock()
-
-
-class _BuildFailed(InputError):
-    output: tuple[str, ...] = ()
-
-
-def build_all(
-    bots: Sequence[BotSpec], limits: Limits, sandbox: Sandbox | None, at_once: int
-) -> list[BotSpec]:
-    with ThreadPoolExecutor(min(at_once, os.cpu_count() or 1)) as threads:
-        return list(threads.map(partial(built, limits=limits, sandbox=sandbox), bots))
+_locks: dict[object, threading.Lock] = {}
+_launcher = Launcher()
+atexit.register(_launcher.close)
 
 
 def built(bot: BotSpec, limits: Limits, sandbox: Sandbox | None) -> BotSpec:
@@ -59,29 +45,19 @@ def built(bot: BotSpec, limits: Limits, sandbox: Sandbox | None) -> BotSpec:
     ]
     key = (bot.folder, bot.build, *digests, limits, sandbox)
     try:
-        with _lock:
-            launcher, own_lock = _launcher(), _locks[key]
-        with own_lock:
+        with _locks.setdefault(key, threading.Lock()):
             if key not in _results:
-                _results[key] = _build(bot, limits, sandbox, launcher)
+                _results[key] = _build(bot, limits, sandbox)
     except (InputError, OSError) as error:
-        reason = error.problems[0] if isinstance(error, InputError) else error.strerror
-        output = error.output if isinstance(error, _BuildFailed) else ()
+        reason, *output = error.problems if isinstance(error, InputError) else [str(error.strerror)]
         problem = f"its build failed: {reason}"
-        return BrokenBot(bot.name, hand_in=bot.hand_in, problem=problem, details=output)
+        return BrokenBot(bot.name, hand_in=bot.hand_in, problem=problem, details=tuple(output))
     return with_files([replace(bot, folder=_results[key], files=None, build=(), unbuilt=bot)])[0]
 
 
-@cache
-def _launcher() -> Launcher:
-    launcher = Launcher()
-    launcher.temporary_folder()  # made now, so that two threads do not both make one
-    atexit.register(launcher.close)
-    return launcher
-
-
-def _build(bot: ProgramBot, limits: Limits, sandbox: Sandbox | None, launcher: Launcher) -> Folder:
-    copy, moved = working_copy(bot, launcher.temporary_folder())
+def _build(bot: ProgramBot, limits: Limits, sandbox: Sandbox | None) -> Folder:
+    """If it fails, raise with the reason and then the lines of its output."""
+    copy, moved = working_copy(bot, _launcher.temporary_folder())
     files = (os.path.normpath(os.path.join(moved.folder.top, name)) for name in files_to_copy(bot))
     folder = moved.folder._replace(root=os.path.commonpath([moved.folder.top, *files]))
     _age_compiled_files(folder)
@@ -91,7 +67,7 @@ def _build(bot: ProgramBot, limits: Limits, sandbox: Sandbox | None, launcher: L
 
     def start(pipes: Pipes) -> Started:
         one_output = (pipes[0], pipes[2], pipes[2])  # some compilers write errors to either
-        return launcher.start_program(
+        return _launcher.start_program(
             command, folder.path, one_output, variables, access, limits.memory_mb
         )
 
@@ -106,9 +82,8 @@ def _build(bot: ProgramBot, limits: Limits, sandbox: Sandbox | None, launcher: L
         lines = compiler_lines("".join(parts), folder, scratch_in(copy))
         first = next(filter(_ERROR.search, lines), lines[-1] if lines else "").strip()
         message = f"{name} {reason}: {first}" if first else f"{name} {reason}"
-        error = _BuildFailed(with_refusal(message) if sandbox else message)
-        error.output = lines if len(lines) > 1 else ()
-        raise error
+        details = lines if len(lines) > 1 else ()
+        raise InputError(with_refusal(message) if sandbox else message, *details)
     _keep_plain_files(folder)
     return folder
 

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
@@ -33,6 +34,7 @@ gc.enable()
 main(library_path, *arguments)
 """
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+_BOT_PROCESS = "gops.hosting.bot_process"
 _MAX_FORKSERVERS = 4
 
 
@@ -53,11 +55,13 @@ class Launcher:
     def __init__(self, folder: str = "") -> None:
         self._tag, self._folder = "" if folder else reaper.new_tag(), folder
         self._reaper: reaper.Reaper | None = None
+        self._lock = threading.Lock()
         self._forkservers: dict[tuple[str, ...], _Forkserver] = {}
         self._can_fork = sys.platform == "linux" and not os.environ.get("GOPS_NO_FORK")
 
     def start_worker(self, pipes: Pipes) -> Started:
-        return self._start_python("gops.hosting.pool", pipes, self.temporary_folder())
+        command = _python_command("gops.hosting.pool", self.temporary_folder())
+        return self._start(command, pipes, os.environ, reaper.new_tag())
 
     def start_program(
         self,
@@ -72,9 +76,8 @@ class Launcher:
         inherited = {**_inherited(bool(access)), **variables}
         inherited = program_environment(inherited, memory_mb, variables.get("TMPDIR", ""))
         enter = sandbox_linux.entering(access) if access else None
-        return self._start(
-            command, pipes, reaper.new_tag(), inherited, cwd=folder, preexec_fn=enter
-        )
+        tag = reaper.new_tag()
+        return self._start(command, pipes, inherited, tag, cwd=folder, preexec_fn=enter)
 
     def start_bot_process(self, libraries: Sequence[str], sandboxed: bool, pipes: Pipes) -> Started:
         """Start a process for a Python bot that imports these modules as it loads.
@@ -85,10 +88,10 @@ class Launcher:
         for preloaded in choices if self._can_fork else []:
             if started := self._forkserver(preloaded, sandboxed).fork(pipes):
                 return started
-        return self._start_python("gops.hosting.bot_process", pipes, sandboxed=sandboxed)
+        return self._start(_python_command(_BOT_PROCESS), pipes, _inherited(sandboxed))
 
     def _forkserver(self, preloaded: tuple[str, ...], sandboxed: bool) -> "_Forkserver":
-        arguments = ("sandboxed" if sandboxed else "plain", *preloaded)
+        arguments = ("sandboxed-forkserver" if sandboxed else "forkserver", *preloaded)
         server = self._forkservers.pop(arguments, None)
         idle = [key for key, each in self._forkservers.items() if not each.running_forks]
         if idle and len(self._forkservers) >= _MAX_FORKSERVERS:
@@ -97,39 +100,28 @@ class Launcher:
             ours, theirs = socket.socketpair()
             with theirs:
                 streams = (theirs, subprocess.DEVNULL, subprocess.DEVNULL)
-                started = self._start_python(
-                    "gops.hosting.forkserver", streams, *arguments, sandboxed=sandboxed
-                )
-            server = _Forkserver(ours, started)
+                command = _python_command(_BOT_PROCESS, *arguments)
+                server = _Forkserver(ours, self._start(command, streams, _inherited(sandboxed)))
         self._forkservers[arguments] = server  # the least recently used comes first
         return server
 
-    def _start_python(
-        self, module: str, streams: Sequence[Any], *arguments: str, sandboxed: bool = False
-    ) -> Started:
-        """Run the function `main` of one of our modules."""
-        path = os.pathsep.join(map(os.path.abspath, sys.path))
-        command = [sys.executable, "-P", "-c", _BOOTSTRAP, module, path, *arguments]
-        return self._start(command, streams, inherited=_inherited(sandboxed))
-
     def temporary_folder(self) -> str:
-        self._start_reaper()
+        """Any thread may call this. The first call starts the reaper."""
+        with self._lock:
+            if self._tag and not self._reaper:
+                self._folder = os.path.realpath(tempfile.mkdtemp(prefix=COPIES_PREFIX))
+                self._reaper = reaper.Reaper(self._tag, self._folder, self._popen)
         return self._folder
-
-    def _start_reaper(self) -> None:
-        if self._tag and not self._reaper:
-            self._folder = os.path.realpath(tempfile.mkdtemp(prefix=COPIES_PREFIX))
-            self._reaper = reaper.Reaper(self._tag, self._folder, self._popen)
 
     def _start(
         self,
         command: Sequence[str],
         streams: Sequence[Any],
+        inherited: Mapping[str, str],
         tag: str = "",
-        inherited: Mapping[str, str] = os.environ,
         **options: Any,
     ) -> Started:
-        self._start_reaper()
+        self.temporary_folder()
         tags = dict.fromkeys(filter(None, (self._tag, tag)), "1")
         environment = {**_ONE_THREAD, **inherited, "PYTHONHASHSEED": "0", **tags}
         process = self._popen(command, streams, env=environment, **options)
@@ -164,12 +156,18 @@ class Launcher:
             self._reaper = None
 
 
+def _python_command(module: str, *arguments: str) -> list[str]:
+    """It runs the function `main` of one of our modules."""
+    path = os.pathsep.join(map(os.path.abspath, sys.path))
+    return [sys.executable, "-P", "-c", _BOOTSTRAP, module, path, *arguments]
+
+
 def _inherited(sandboxed: bool) -> Mapping[str, str]:
     return kept_variables(os.environ) if sandboxed else os.environ
 
 
 class _Forkserver:
-    """Our end of the connection to `forkserver.py`."""
+    """Our end of the connection to the forkserver in `bot_process.py`."""
 
     def __init__(self, connection: socket.socket, started: Started) -> None:
         self._connection, self._started = connection, started

@@ -93,8 +93,8 @@ class MemoryGauge:
     def __init__(self) -> None:
         self._inherited_peak = _peak_bytes()  # a new process starts with its parent's peak
 
-    def exceeds(self, max_now: float, max_peak: float) -> bool:
-        peak = _peak_bytes()
+    def exceeds(self, limits: Limits, game_starts: bool) -> bool:
+        peak, max_now, max_peak = _peak_bytes(), limits.max_bytes(game_starts), limits.max_bytes()
         if peak <= max_now:
             return False
         private, mapped = _current_bytes()

@@ -9,7 +9,7 @@ from contextlib import suppress
 from copy import deepcopy
 from functools import partial
 from numbers import Real
-from types import FunctionType, ModuleType, UnionType
+from types import ModuleType, UnionType
 from typing import Any
 
 from gops.entrants.specs import BotSpec, BrokenBot, ModuleBot, ObjectBot, PythonBot
@@ -60,9 +60,8 @@ def _load(
         params, problems = check_params(bot, found)
         if not problems:
             is_class = isinstance(found, type)
-            player = Player(
-                bot.name, _starter(found, params, is_class, reseed), source_map, is_class
-            )
+            starter = _starter(found, params, is_class, reseed)
+            player = Player(bot.name, starter, source_map, is_class)
             player.start(Seat(0, start, None, 0))
             return player
     except BaseException as error:
@@ -179,8 +178,6 @@ _KINDS = {"int": "a whole number", "float": "a number", "bool": "true or false",
 
 def check_params(bot: BotSpec, function: Callable[..., Any]) -> tuple[dict[str, Any], list[str]]:
     """Return the keyword arguments to pass to `function`, and all that is wrong with them."""
-    if not bot.params and _takes_only_the_view(function):
-        return {}, []
     parameters = list(signature_of(function).parameters.values())
     if not isinstance(function, type):
         if not parameters or parameters[0].kind is inspect.Parameter.KEYWORD_ONLY:
@@ -207,13 +204,6 @@ def check_params(bot: BotSpec, function: Callable[..., Any]) -> tuple[dict[str, 
     return values, problems
 
 
-def _takes_only_the_view(function: Callable[..., Any]) -> bool:
-    """Most bots do. In a new process, `inspect.signature` takes longer than a game."""
-    if type(function) is not FunctionType or vars(function):
-        return False
-    return function.__code__.co_argcount == 1 and not function.__code__.co_kwonlyargcount
-
-
 def signature_of(function: Callable[..., Any]) -> inspect.Signature:
     if sys.version_info >= (3, 14):  # annotations may name what only a type checker imports
         from annotationlib import Format
@@ -238,15 +228,12 @@ def _convert(value: Any, spelling: str | None, parameter: inspect.Parameter) -> 
             kind = kind.removesuffix(" | None")
     if kind not in _KINDS or type(value).__name__ == kind:
         return value
-    if (
-        kind in ("int", "float")
-        and isinstance(value, Real)
-        and not isinstance(value, bool | int | float)
-    ):
+    is_number = kind in ("int", "float")
+    if is_number and isinstance(value, Real) and not isinstance(value, bool | int | float):
         return _convert(float(value), spelling, parameter)  # a NumPy number
     if kind == "str" and spelling is not None:
         return spelling
-    if kind in ("int", "float") and isinstance(value, str):  # a number in quotes
+    if is_number and isinstance(value, str):  # a number in quotes
         with suppress(ValueError):
             return float(value) if kind == "float" else int(value)
     if kind == "float" and type(value) is int:

@@ -12,7 +12,6 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from queue import LifoQueue
 from typing import Any, Generic, NoReturn, Protocol, TypeVar
 
 from gops.entrants.specs import BotSpec
@@ -32,7 +31,7 @@ MAX_JOBS = 1024
 _ATTEMPTS = 3
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Job(ABC, Generic[JobResult]):
     """Something to do with bots at a table. Its result depends only on its fields.
 
@@ -40,6 +39,8 @@ class Job(ABC, Generic[JobResult]):
     """
 
     bots: tuple[BotSpec, ...]
+    lineup: tuple[int, ...]
+    """For each seat, the number that its bot has in the run."""
     setup: Setup
     limits: Limits
     isolate: bool = False
@@ -47,7 +48,7 @@ class Job(ABC, Generic[JobResult]):
 
     @property
     def start(self) -> State:
-        return self.setup.start(len(self.bots))
+        return self.setup.start(len(self.lineup))
 
     @abstractmethod
     def run(self, table: Table) -> JobResult: ...
@@ -92,12 +93,9 @@ class LocalPool:
     """
 
     def __init__(self, size: int) -> None:
-        self.size = size
-        self._threads = ThreadPoolExecutor(size)
-        self._workers = [_Worker() for _ in range(size)]
-        self._idle: LifoQueue[_Worker] = LifoQueue()
-        for worker in self._workers:
-            self._idle.put(worker)
+        self.size, self._threads, self._launcher = size, ThreadPoolExecutor(size), Launcher()
+        self._idle: list[Subprocess] = []
+        self._lock, self._is_closed = threading.Lock(), False
 
     def send_files(self, bots: Sequence[BotSpec]) -> None:
         pass
@@ -106,41 +104,15 @@ class LocalPool:
         return self._threads.submit(self._run, job)
 
     def _run(self, job: Job[JobResult]) -> Any:
-        worker = self._idle.get()
-        try:
-            return worker.run(job)
-        finally:
-            self._idle.put(worker)
-
-    def close(self) -> None:
-        for worker in self._workers:
-            worker.stop()
-        self._threads.shutdown(cancel_futures=True)
-        for worker in self._workers:
-            worker.close()
-
-
-class _Worker:
-    """Our end of a process that runs `main`."""
-
-    def __init__(self) -> None:
-        self._launcher = Launcher()
-        self._process: Subprocess | None = None
-        self._lock = threading.Lock()
-        self._is_busy = self._is_stopped = False
-
-    def run(self, job: Job[Any]) -> Any:
-        for _ in range(_ATTEMPTS):  # it runs no bot's code, so it was most likely killed
-            process = self._ready_process()
-            process.send(marshal.dumps(pickle.dumps(job)), math.inf)
+        for attempt in range(_ATTEMPTS):  # a worker runs no bot's code, so it was likely killed
+            worker = self._worker(must_be_new=attempt > 0)
+            worker.send(marshal.dumps(pickle.dumps(job)), math.inf)
             try:
-                reply = pickle.load(process.stdout)
+                reply = pickle.load(worker.stdout)
             except (EOFError, pickle.UnpicklingError):
-                death, self._process = process.end(), None
-                self._launcher.kill_all()
+                death = worker.end()
                 continue
-            finally:
-                self._is_busy = False
+            self._idle.append(worker)
             if isinstance(reply, GopsError):
                 raise reply
             return reply
@@ -150,34 +122,28 @@ class _Worker:
             f"memory, or lower --jobs. The last time, it {death.failure.reason}\n{death.stderr}"
         )
 
-    def _ready_process(self) -> Subprocess:
+    def _worker(self, must_be_new: bool) -> Subprocess:
         with self._lock:
-            if self._is_stopped:
+            if self._is_closed:
                 raise GopsError("the run was stopped")
-            self._is_busy = True
-            if self._process:
-                return self._process
+            if self._idle and not must_be_new:
+                return self._idle.pop()
             try:
-                self._process = Subprocess(
-                    self._launcher.start_worker, UNLIMITED, lambda text: None
-                )
+                worker = Subprocess(self._launcher.start_worker, UNLIMITED, lambda text: None)
             except OSError as error:
                 raise HostingError(
                     f"cannot start a worker process: {error}; close other programs, or lower --jobs"
                 ) from None
-        self._process.wait_until_ready()
-        return self._process
-
-    def stop(self) -> None:
-        """From another thread, make the current job and all later ones fail."""
-        with self._lock:
-            self._is_stopped = True
-            if self._is_busy:
-                self._launcher.kill_all()
+        worker.wait_until_ready()
+        return worker
 
     def close(self) -> None:
-        if self._process:
-            self._process.close()
+        with self._lock:
+            self._is_closed = True
+        self._launcher.kill_all()  # so that the jobs under way fail at once
+        self._threads.shutdown(cancel_futures=True)
+        while self._idle:
+            self._idle.pop().close()
         self._launcher.close()
 
 
@@ -195,16 +161,9 @@ def main(library_path: Sequence[str], temporary_folder: str) -> NoReturn:
 
 
 def _outcome(job: Job[JobResult], launcher: Launcher) -> JobResult | GopsError:
+    options: dict[str, Any] = {"isolate": job.isolate, "sandbox": job.sandbox, "launcher": launcher}
     try:
-        table = seat_players(
-            job.bots,
-            job.start,
-            job.limits,
-            isolate=job.isolate,
-            sandbox=job.sandbox,
-            launcher=launcher,
-        )
-        with closing(table):
+        with closing(seat_players(job.bots, job.start, job.limits, **options)) as table:
             return job.run(table)
     except GopsError as error:
         return error

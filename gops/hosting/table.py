@@ -9,11 +9,11 @@ from gops.entrants.specs import BotSpec, BrokenBot, ObjectBot, ProgramBot
 from gops.errors import HostingError, InputError
 from gops.game.contest import BidFunction, Player, Result, Setup
 from gops.game.faults import Forfeit
-from gops.game.referee import Referee
+from gops.game.referee import Halt, Referee
 from gops.game.state import Seat, State, View
 from gops.hosting.building import built
 from gops.hosting.launcher import Launcher
-from gops.hosting.limits import UNLIMITED, Limits, Timer, Timing
+from gops.hosting.limits import UNLIMITED, Limits, Timer
 from gops.hosting.loader import load_here
 from gops.hosting.program_proxy import ProgramProxy
 from gops.hosting.proxy import Proxy, Terminal
@@ -21,6 +21,8 @@ from gops.hosting.python_proxy import PythonProxy
 from gops.hosting.sandbox import Sandbox
 from gops.hosting.sandbox_linux import require_sandbox
 
+INTERRUPTS = (HostingError, Halt)
+"""The exceptions that are no bot's fault."""
 _CONTESTS_PER_TIMED_ONE = 64  # timing every bid would slow quick bots by a tenth
 
 
@@ -29,8 +31,6 @@ class Table:
 
     def __init__(self, launcher: Launcher) -> None:
         self.launcher = launcher
-        self.interrupts: tuple[type[BaseException], ...] = (HostingError,)
-        """The exceptions that are no bot's fault."""
         self.players: list[Player] = []
         self.proxies: dict[str, Proxy[Any]] = {}
         """The bots that have a subprocess."""
@@ -45,7 +45,7 @@ class Table:
     ) -> Callable[[int], Result]:
         """Return a function that plays the contest with a given seed."""
         plain, timed = (
-            Referee(players, setup, interrupts=self.interrupts, seed_names=seed_names)
+            Referee(players, setup, interrupts=INTERRUPTS, seed_names=seed_names)
             for players in (self.players, list(map(self._timed, self.players)))
         )
         played = 0
@@ -74,15 +74,6 @@ class Table:
             return bid
 
         return player.wrapped(start)
-
-    @property
-    def timings(self) -> dict[str, Timing]:
-        return {name: timer.timing for name, timer in self.timers.items()}
-
-    @property
-    def printed(self) -> dict[str, str]:
-        """The start of what each bot printed. It is complete once the table is closed."""
-        return {name: proxy.printed for name, proxy in self.proxies.items()}
 
     def close(self) -> None:
         for proxy in self.proxies.values():
@@ -119,9 +110,7 @@ def seat_players(
             if terminal and isinstance(bot, BrokenBot):
                 terminal.stderr.writelines(f"{line}\n" for line in bot.details)
             if _has_own_process(bot, isolate):
-                kind: type[Proxy[Any]] = (
-                    ProgramProxy if isinstance(bot, ProgramBot) else PythonProxy
-                )
+                kind: Any = ProgramProxy if isinstance(bot, ProgramBot) else PythonProxy
                 proxy = kind(bot, start, limits, table.launcher, terminal, sandbox)
                 table.proxies[bot.name] = proxy
                 table.cleanup.callback(proxy.close)

@@ -128,8 +128,8 @@ def _deals(seed: int, first: int) -> Iterator[tuple[int, int]]:
 def _is_complete(run: RecordedRun, schedule: Schedule, scoreboard: Scoreboard) -> bool:
     """Only standings.json can tell a record that has lost contests from one that was stopped."""
     played = {lineup: table.played for lineup, table in scoreboard.tables.items()}
-    round = schedule.pairing.next_round(scoreboard)
-    if not schedule.pairing.bracket(scoreboard) and not played.keys() <= {*schedule.lineups}:
+    round = next(schedule.rounds(scoreboard), None)
+    if not schedule.bracket(scoreboard) and not played.keys() <= {*schedule.lineups}:
         raise run.record.damaged(0, "the header does not fit the tables that were played")
     if not round or all(
         played.get(lineup, 0) >= round.deals.stop

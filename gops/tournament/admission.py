@@ -3,7 +3,8 @@
 import ast
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,9 +14,8 @@ from gops.entrants.references import passed_over
 from gops.entrants.specs import BotSpec, FolderBot, PythonBot
 from gops.entrants.syntax import imported_names, python_files
 from gops.errors import InputError
-from gops.game.state import State
-from gops.hosting.building import build_all
-from gops.hosting.pool import Job, Pool
+from gops.hosting.building import built
+from gops.hosting.pool import Job, Pool, core_count
 from gops.hosting.table import Table
 from gops.stats.standings import Notice
 
@@ -30,14 +30,7 @@ class Loaded(NamedTuple):
     problems: tuple[str, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
 class _LoadJob(Job[Loaded]):
-    seats: int
-
-    @property
-    def start(self) -> State:
-        return self.setup.start(self.seats)
-
     def run(self, table: Table) -> Loaded:
         (bot,) = self.bots
         proxy, error = table.proxies.get(bot.name), table.load_errors.get(bot.name)
@@ -50,17 +43,11 @@ def load_all(bots: Sequence[BotSpec], settings: Settings, pool: Pool) -> list[Lo
     for bot in bots:
         if settings.sandbox and isinstance(bot, FolderBot):
             files_to_copy(bot)
-    bots = build_all(bots, settings.limits, settings.sandbox, pool.size)
+    with ThreadPoolExecutor(min(pool.size, core_count())) as threads:
+        bots = list(threads.map(lambda bot: built(bot, settings.limits, settings.sandbox), bots))
     pool.send_files(bots)
-    job = _LoadJob(
-        bots=(),
-        seats=settings.seats,
-        setup=settings.setup,
-        limits=settings.limits,
-        isolate=settings.isolate,
-        sandbox=settings.sandbox,
-    )
-    pending = [pool.submit(replace(job, bots=(bot,))) for bot in bots]
+    lineup = tuple(range(settings.seats))
+    pending = [pool.submit(_LoadJob((bot,), lineup, *settings.conditions)) for bot in bots]
     return [_as_here(bot, each.result()) for bot, each in zip(bots, pending, strict=True)]
 
 

@@ -10,7 +10,7 @@ from gops.hosting.limits import Timing
 from gops.hosting.pool import Job
 from gops.hosting.table import Table
 from gops.records.format import contest_line
-from gops.stats.scoreboard import Lineup, Tally, TallyBuilder
+from gops.stats.scoreboard import Tally, TallyBuilder
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class BatchResult:
     lines: bytes
     """The contests as lines of the record, if `keep_lines` asked for them."""
     printed: dict[str, str]
+    """The start of what each bot printed."""
     timings: dict[str, Timing]
     seconds: float
     """Wall-clock time, including loading."""
@@ -26,8 +27,6 @@ class BatchResult:
 
 @dataclass(frozen=True, kw_only=True)
 class Batch(Job[BatchResult]):
-    lineup: Lineup
-    """The numbers of its bots in the run."""
     seed: int
     deals: range
     groups: tuple[int, int] = (1, 1 << 62)
@@ -38,10 +37,7 @@ class Batch(Job[BatchResult]):
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(bot.name for bot in self.bots)
-
-    def seeded_deals(self) -> Iterator[tuple[int, int]]:
-        return zip(self.deals, deal_seeds(self.seed, self.deals), strict=True)
+        return tuple(bot.name for bot in self.bots[: len(self.lineup)])
 
     def play(self, table: Table) -> Iterator[Result]:
         play = table.contest_player(self.setup, self.names if self.seeds_by_name else None)
@@ -60,4 +56,6 @@ class Batch(Job[BatchResult]):
                 break
         table.close()  # a bot may print as it exits
         seconds = perf_counter() - table.opened_at
-        return BatchResult(builder.tally(), b"".join(lines), table.printed, table.timings, seconds)
+        printed = {name: proxy.printed for name, proxy in table.proxies.items()}
+        timings = {name: timer.timing for name, timer in table.timers.items()}
+        return BatchResult(builder.tally(), b"".join(lines), printed, timings, seconds)

@@ -1,6 +1,7 @@
 """The steps of a tournament: load the entrants, keep what can be kept, and play the rest."""
 
 from collections import Counter
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from gops.config.settings import Settings
@@ -57,20 +58,6 @@ def play_tournament(
     if reused:
         other = KeptBatches(reused, batches_to_reuse(reused, schedule, header, reporter.warn))
     runner = Runner(pool, schedule.new_scoreboard(), reporter.should_stop)
-    timings = _play(runner, schedule, own, other, reporter)
-    reproductions, complete = list(runner.reproductions()), not runner.was_stopped
-    return TournamentRun(
-        schedule, runner.scoreboard, skipped, complete, reproductions, timings, notices
-    )
-
-
-def _play(
-    runner: Runner,
-    schedule: Schedule,
-    own: OwnRecord | None,
-    other: KeptBatches | None,
-    reporter: Reporter,
-) -> dict[str, Timing]:
     sources = [each for each in (own, other) if each]
     kept_keys = {key for each in sources for key in each.spans}
     timings, contests = {bot.name: Timing() for bot in schedule.bots}, Counter[bool]()
@@ -81,7 +68,9 @@ def _play(
     # The bar starts at what is kept, so that copying does not distort the time that is left.
     done = min(sum(len(deals) for _, deals in kept_keys), schedule.contests)
     with reporter.playing(schedule.contests, done):
-        for batch, result in runner.play(schedule.pairing, schedule.batches, kept):
+        rounds = takewhile(lambda _: not runner.was_stopped, schedule.rounds(runner.scoreboard))
+        played = (runner.play(schedule.batches(round), kept) for round in rounds)
+        for batch, result in chain.from_iterable(played):
             is_kept = (batch.names, batch.deals) in kept_keys
             reporter.advance(0 if is_kept else schedule.progress(batch))
             if result:
@@ -95,6 +84,9 @@ def _play(
     if own:
         own.finish()
     if kept_keys or other:
-        unit = "Matches" if schedule.settings.setup.target else "Games"
+        unit = "Matches" if settings.setup.target else "Games"
         reporter.note(f"{unit} kept: {contests[True]:,}. Played now: {contests[False]:,}.")
-    return timings
+    reproductions, complete = list(runner.reproductions()), not runner.was_stopped
+    return TournamentRun(
+        schedule, runner.scoreboard, skipped, complete, reproductions, timings, notices
+    )

@@ -1,11 +1,11 @@
-"""Plays a pairing's rounds on a pool. Tournaments, `compare` and `check` all use it.
+"""Plays batches on a pool, for tournaments and `compare`.
 
 Results are entered in the order of the batches, not in the order that they finish. That is what
 makes a run the same on any pool.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
@@ -13,9 +13,8 @@ from typing import NamedTuple
 
 from gops.game.faults import Kind
 from gops.hosting.pool import Pool
-from gops.stats.scoreboard import FaultCount, FaultSummary, Lineup, Scoreboard, Tally
+from gops.stats.scoreboard import FaultCount, FaultSummary, Lineup, Scoreboard
 from gops.tournament.batch import Batch, BatchResult
-from gops.tournament.schedule import FixedPairing, Pairing, Round
 
 
 class Reporter:
@@ -61,10 +60,7 @@ class Runner:
         """The first batch with each kind of fault, for each seat of each table."""
 
     def play(
-        self,
-        pairing: Pairing,
-        make_batches: Callable[[Round], Iterable[Batch]],
-        kept: Callable[[Batch], BatchResult | None] = lambda batch: None,
+        self, batches: Iterator[Batch], kept: Callable[[Batch], BatchResult | None] = lambda _: None
     ) -> Iterator[tuple[Batch, BatchResult | None]]:
         """Yield each batch once it is on the scoreboard.
 
@@ -79,12 +75,6 @@ class Runner:
             future.set_result(result)
             return future
 
-        while not self.was_stopped and (round := pairing.next_round(self.scoreboard)):
-            yield from self._play_round(iter(make_batches(round)), submit)
-
-    def _play_round(
-        self, batches: Iterator[Batch], submit: Callable[[Batch], Future[BatchResult]]
-    ) -> Iterator[tuple[Batch, BatchResult | None]]:
         is_counted = self.scoreboard.is_counted
         queue: deque[tuple[Batch, Future[BatchResult] | None]] = deque()
         while True:
@@ -99,32 +89,21 @@ class Runner:
                     result = pending.result(timeout=0.2)
                 except TimeoutError:
                     continue
-                self._enter(batch, result.tally)
+                self.scoreboard.add(batch.lineup, result.tally)
+                for seat, kind in result.tally.faults:
+                    self._faulty_batches.setdefault((batch.lineup, seat, kind), batch)
                 for queued, job in queue if result.tally.faults else ():
                     if job and not is_counted(queued.lineup):
                         job.cancel()
             queue.popleft()
             yield batch, result
 
-    def _enter(self, batch: Batch, tally: Tally) -> None:
-        self.scoreboard.add(batch.lineup, tally)
-        for seat, kind in tally.faults:
-            self._faulty_batches.setdefault((batch.lineup, seat, kind), batch)
-
     def reproductions(self) -> Iterator[Reproduction]:
-        play = None if self.was_stopped else lambda batch: play_batch(batch, self._pool)
+        play = None if self.was_stopped else lambda batch: self._pool.submit(batch).result()
         for summary in self.scoreboard.fault_summaries():
             seat = summary.lineup.index(summary.bot)
             batch = self._faulty_batches[summary.lineup, seat, summary.kind]
             yield Reproduction(summary, batch, find_warm_up(batch, seat, summary.faults, play))
-
-
-def play_batch(batch: Batch, pool: Pool) -> BatchResult:
-    """Play one batch as a run of its own."""
-    runner, pairing = Runner(pool, Scoreboard(groups=0)), FixedPairing([batch.lineup], batch.deals)
-    ((_, result),) = runner.play(pairing, lambda round: [batch])
-    assert result
-    return result
 
 
 def find_warm_up(

@@ -1,9 +1,5 @@
-"""Who meets whom, and how their deals are cut into batches. The workers have no say in either.
+"""Who meets whom, and how their deals are cut into batches. The workers have no say in either."""
 
-To add a pairing, subclass `Pairing`, name it in `PairingName`, and add it to `make_pairing`.
-"""
-
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from math import comb, gcd
@@ -27,72 +23,25 @@ from gops.tournament.batch import Batch
 class Round(NamedTuple):
     """Tables that can be played without waiting for any result. Each plays the same deals.
 
-    Each table plays its deals in order from 0, up to `Settings.deals` plus the pairing's
-    `extra_deals`. It must not play the same deal twice in a run, since a record identifies a
-    contest by its players and its deal.
+    Each table plays its deals in order from 0, up to `Schedule.max_deals`. It must not play the
+    same deal twice in a run, since a record identifies a contest by its players and its deal.
     """
 
     lineups: Sequence[Lineup]
     deals: range
 
 
-class Pairing(ABC):
-    expected_lineups: Sequence[Lineup]
-    """All the tables of the run, or a guess at them. The progress bar depends on it."""
-    extra_deals = 0
-    """How many deals a table may need beyond `Settings.deals`."""
-
-    @abstractmethod
-    def next_round(self, results: Scoreboard) -> Round | None:
-        """Return None at the end. `results` holds every earlier round in full."""
-
-    def bracket(self, results: Scoreboard) -> Bracket | None:
-        return None
-
-
-class FixedPairing(Pairing):
-    """A single round."""
-
-    def __init__(self, lineups: Sequence[Lineup], deals: range) -> None:
-        self.expected_lineups = lineups
-        self._rounds = iter([Round(lineups, deals)])
-
-    def next_round(self, results: Scoreboard) -> Round | None:
-        return next(self._rounds, None)
-
-
-class Knockout(Pairing):
-    """The bots are in the order of their seeds. Level ties play on, one deal at a time."""
-
-    extra_deals = MAX_EXTRA_DEALS
-
-    def __init__(self, bots: int, deals: int) -> None:
-        self._bots, self._deals = bots, deals
-        # If the better seed always wins, each bot but the first loses to its mirror in the draw.
-        self.expected_lineups = [((1 << bot.bit_length()) - 1 - bot, bot) for bot in range(1, bots)]
-
-    def bracket(self, results: Scoreboard) -> Bracket:
-        return work_out_bracket(self._bots, self._deals, results)
-
-    def next_round(self, results: Scoreboard) -> Round | None:
-        ties = self.bracket(results).open_ties
-        if not ties:
-            return None
-        played = ties[0].played  # open ties have all played the same deals
-        return Round([tie.lineup for tie in ties], range(played, max(played + 1, self._deals)))
-
-
-def make_pairing(settings: Settings, bots: int, seed: int) -> Pairing:
+def _expected_lineups(settings: Settings, bots: int, seed: int) -> list[Lineup]:
     """A record is checked against the tables that its seed gives, so those must not change."""
-    seats, deals = settings.seats, range(settings.deals)
     match settings.pairing:
         case "round-robin":
-            return FixedPairing(choose_tables(bots, seats, settings.max_tables, seed), deals)
+            return choose_tables(bots, settings.seats, settings.max_tables, seed)
         case "gauntlet":
-            rivals = choose_tables(bots - 1, seats - 1, settings.max_tables, seed)
-            return FixedPairing([(0, *(bot + 1 for bot in table)) for table in rivals], deals)
+            rivals = choose_tables(bots - 1, settings.seats - 1, settings.max_tables, seed)
+            return [(0, *(bot + 1 for bot in table)) for table in rivals]
         case "knockout":
-            return Knockout(bots, settings.deals)
+            # If the better seed always wins, each bot but the first loses to its mirror.
+            return [((1 << bot.bit_length()) - 1 - bot, bot) for bot in range(1, bots)]
 
 
 def choose_tables(bots: int, seats: int, max_tables: int, seed: int) -> list[Lineup]:
@@ -141,10 +90,11 @@ class Schedule:
         self, settings: Settings, bots: list[BotSpec], seed: int, keep_lines: bool = False
     ) -> None:
         self.settings, self.bots, self.seed, self._keep_lines = settings, bots, seed, keep_lines
-        self.pairing = make_pairing(settings, len(bots), seed)
-        self.lineups = self.pairing.expected_lineups
+        self._is_knockout = settings.pairing == "knockout"
+        self.lineups = _expected_lineups(settings, len(bots), seed)
+        """All the tables of the run. For a knockout it is a guess, for the progress bar."""
         self.contests = len(self.lineups) * settings.deals
-        self.max_deals = settings.deals + self.pairing.extra_deals
+        self.max_deals = settings.deals + (MAX_EXTRA_DEALS if self._is_knockout else 0)
         # Intervals come from the spread between groups of deals, whose count bounds the memory.
         affordable = _MAX_COUNTS_KEPT // (len(self.lineups) * counts_in_group(settings.seats))
         self.groups = min(self.max_deals, max(20, min(affordable, 200)))
@@ -153,7 +103,21 @@ class Schedule:
         self.batch_size = min(1000, max(100, settings.deals * games // 4)) // games
 
     def new_scoreboard(self) -> Scoreboard:
-        return Scoreboard(self.groups, is_knockout=self.settings.pairing == "knockout")
+        return Scoreboard(self.groups, is_knockout=self._is_knockout)
+
+    def bracket(self, results: Scoreboard) -> Bracket | None:
+        """In a knockout, the bots are in the order of their seeds."""
+        bots, deals = len(self.bots), self.settings.deals
+        return work_out_bracket(bots, deals, results) if self._is_knockout else None
+
+    def rounds(self, results: Scoreboard) -> Iterator[Round]:
+        """Enter all of a round in `results` before taking the next. Level ties play on."""
+        if not self._is_knockout:
+            yield Round(self.lineups, range(self.settings.deals))
+        while (bracket := self.bracket(results)) and (ties := bracket.open_ties):
+            played = ties[0].played  # open ties have all played the same deals
+            deals = range(played, max(played + 1, self.settings.deals))
+            yield Round([tie.lineup for tie in ties], deals)
 
     def progress(self, batch: Batch) -> int:
         """Return how many of `contests` a batch holds. Extra deals are not among them."""
@@ -175,12 +139,9 @@ class Schedule:
 
     def batch(self, lineup: Lineup, deals: range) -> Batch:
         return Batch(
-            bots=tuple(self.bots[bot] for bot in lineup),
-            lineup=lineup,
-            setup=self.settings.setup,
-            limits=self.settings.limits,
-            isolate=self.settings.isolate,
-            sandbox=self.settings.sandbox,
+            tuple(self.bots[bot] for bot in lineup),
+            lineup,
+            *self.settings.conditions,
             seed=self.seed,
             deals=deals,
             groups=(self.groups, self.max_deals),

@@ -227,7 +227,7 @@ def test_a_closed_pipe_ends_quietly_and_is_no_forfeit(workdir, players):
 
 
 def test_importing_gops_or_a_worker_loads_nothing_heavy():
-    code = "import sys, gops, gops.hosting.pool, gops.hosting.forkserver,"
+    code = "import sys, gops, gops.hosting.pool, gops.hosting.bot_process,"
     code += "gops.evaluation.findings,"
     code += "gops.bots.expert, gops.bots.perfect;"
     code += "print(*sys.modules)"

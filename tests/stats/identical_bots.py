@@ -17,7 +17,7 @@ def identical_standings(bots, games, seed, cards=13, seats=2):
     copies = [replace(built_in("random"), name=f"Team {number}") for number in range(bots)]
     schedule = Schedule(Settings(deals=games, seats=seats, setup=Setup(Rules(cards))), copies, seed)
     scoreboard = Scoreboard(schedule.groups)
-    for batch in schedule.batches(schedule.pairing.next_round(scoreboard)):
+    for batch in schedule.batches(next(schedule.rounds(scoreboard))):
         with closing(seat_players(batch.bots, batch.start)) as table:
             scoreboard.add(batch.lineup, batch.run(table).tally)
     return compute_standings(scoreboard, [bot.name for bot in copies], {}, {}, "", seed, True)

@@ -19,7 +19,7 @@ def simulated(bots, points_of, order=list, **settings):
     """Return the standings when `points_of(table, deal)` gives each contest's totals."""
     schedule = Schedule(Settings(**settings), [BotSpec(str(bot)) for bot in range(bots)], 1)
     scoreboard = Scoreboard(schedule.groups)
-    for batch in order(schedule.batches(schedule.pairing.next_round(scoreboard))):
+    for batch in order(schedule.batches(next(schedule.rounds(scoreboard)))):
         builder = TallyBuilder(batch.names, batch.groups)
         for deal in batch.deals:
             builder.add(deal, 0, points_of(batch.lineup, deal), ())

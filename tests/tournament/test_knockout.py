@@ -3,6 +3,8 @@ import json
 import pytest
 
 from gops import read_record, run_tournament
+from gops.config.settings import Settings
+from gops.entrants.specs import BotSpec
 from gops.errors import InputError
 from gops.game.faults import Fault
 from gops.stats.scoreboard import (
@@ -12,7 +14,7 @@ from gops.stats.scoreboard import (
     draw_order,
     work_out_bracket,
 )
-from gops.tournament.schedule import Knockout
+from gops.tournament.schedule import Schedule
 from tests.conftest import rows_by_name
 
 FILES = ("games.jsonl", "standings.json", "standings.csv", "report.html")
@@ -38,10 +40,14 @@ def ties(standings):
     return [[(*tie.players, tie.winner) for tie in ties] for ties in standings.bracket]
 
 
+def schedule_of(bots, deals):
+    return Schedule(Settings(deals=deals, pairing="knockout"), [BotSpec("")] * bots, seed=1)
+
+
 def play_out(bots, deals, totals):
     """Run a knockout in which `totals(lineup, deal)` is each contest's score."""
-    pairing, scoreboard = Knockout(bots, deals), Scoreboard(1, is_knockout=True)
-    while round := pairing.next_round(scoreboard):
+    pairing, scoreboard = schedule_of(bots, deals), Scoreboard(1, is_knockout=True)
+    for round in pairing.rounds(scoreboard):
         for lineup in round.lineups:
             builder = TallyBuilder(("a", "b"), (1, 99))
             for deal in round.deals:
@@ -59,7 +65,7 @@ def test_the_draw_keeps_the_best_seeds_apart_and_gives_them_the_byes():
 def test_when_the_better_seed_always_wins_rank_follows_the_round_reached(bots):
     bracket, scoreboard = play_out(bots, 2, lambda lineup, deal: (2, 1))
     assert bracket.ranks == [1, 2, 3, 3, *[5] * 4, *[9] * 8, *[17] * 16, *[33] * 8][:bots]
-    assert sorted(scoreboard.tables) == sorted(Knockout(bots, 2).expected_lineups)
+    assert sorted(scoreboard.tables) == sorted(schedule_of(bots, 2).lineups)
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ def test_a_gauntlet_has_only_the_first_bots_tables():
 
 def test_batches_cover_each_deal_once_at_each_table():
     plan = schedule(3, deals=133)
-    batches = plan.batches(plan.pairing.next_round(Scoreboard(0)))
+    batches = plan.batches(next(plan.rounds(Scoreboard(0))))
     played = [(batch.lineup, deal) for batch in batches for deal in batch.deals]
     assert sorted(played) == [
         (table, deal) for table in [(0, 1), (0, 2), (1, 2)] for deal in range(133)
