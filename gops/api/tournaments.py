@@ -129,21 +129,7 @@ def _standings(outcome: TournamentRun) -> Standings:
         commands[summary] = play_command(
             batch, summary.faults.seed, faults, warm_up, schedule.settings, batch.names
         )
-<<<<<<< HEAD
     standings = _ranked(schedule, scoreboard, commands, outcome.skipped, outcome.complete)
-=======
-    names = [bot.name for bot in schedule.bots]
-    standings = compute_standings(
-        scoreboard,
-        names,
-        commands,
-        outcome.skipped,
-        schedule.settings.name,
-        schedule.seed,
-        outcome.complete,
-        schedule.bracket(scoreboard),
-    )
->>>>>>> f71ed21 (Take out layers that had one use in the pools, pairings and builds)
     standings.identify(schedule.settings.ids)
     standings.notices = outcome.notices
     return standings
