@@ -122,16 +122,6 @@ def _global_options(
     """
 
 
-class Command(TyperCommand):
-    def format_help(self, ctx: Any, formatter: Any) -> None:
-        _write_help(self, ctx, formatter)
-
-
-class Group(TyperGroup):
-    def format_help(self, ctx: Any, formatter: Any) -> None:
-        _write_help(self, ctx, formatter)
-
-
 def _write_help(command: Any, ctx: Any, formatter: Any) -> None:
     """Typer's Rich help has groups too, but it shows Python's types and cuts flags short."""
     groups, usage = defaultdict(list), ["[OPTIONS]"]
@@ -160,3 +150,11 @@ def _write_help(command: Any, ctx: Any, formatter: Any) -> None:
         formatter.write_text(f"{heading}:")
         with formatter.indentation():
             formatter.write_dl(rows, col_max=2 if is_stacked else 22)
+
+
+class Command(TyperCommand):
+    format_help = _write_help
+
+
+class Group(TyperGroup):
+    format_help = _write_help

@@ -19,9 +19,8 @@ from gops.cli.console import print_stderr, progress_bar
 from gops.cli.options import RARE, Format, SandboxFlag
 from gops.config.reading import packaged_bot, read_hand_ins
 from gops.config.settings import Settings, is_param, players_in, settings_in
-from gops.display import feedback
+from gops.display import evaluation as shown
 from gops.display.commands import authors_command, check_command
-from gops.display.comparison import comparison_json, comparison_text, fault_lines, progress_text
 from gops.display.text import Style, counted, listed, printable
 from gops.entrants.files import with_files
 from gops.entrants.references import matches, named_by_folder, passed_over
@@ -88,7 +87,7 @@ def check(
     specs = with_files(specs, settings.private)
     if out:
         _prepare(out, specs)
-    file_names = feedback.feedback_file_names([spec.name for spec in specs])
+    file_names = shown.feedback_file_names([spec.name for spec in specs])
     style, reports = Style.of(sys.stdout), []
     commands = partial(check_command, settings=settings)
     with closing(open_pool(jobs)) as pool:
@@ -100,17 +99,17 @@ def check(
             for future, file_name in zip(futures, file_names, strict=True):
                 reports.append(report := _awaited(future, checkers))
                 if out:
-                    text = feedback.feedback_text(report, authors_command)
+                    text = shown.feedback_text(report, authors_command)
                     write_atomically(out / file_name, text.encode())
                 if format == "table":
                     gap = "\n" if len(reports) > 1 and not out else ""
-                    tell = feedback.problem_lines if out else feedback.report_lines
+                    tell = shown.problem_lines if out else shown.report_lines
                     print(gap + "\n".join(tell(report, style, commands)), flush=True)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
         notices = [*hand_in_notices(specs), *same_play_notices(reports, settings, pool)]
     if format == "json":
-        found = [feedback.report_json(report, commands) for report in reports]
+        found = [shown.report_json(report, commands) for report in reports]
         listed_notices = list(map(asdict, notices))
         print(
             json.dumps({"bots": found, "passed_over": notes, "notices": listed_notices}, indent=1)
@@ -163,11 +162,11 @@ def _awaited(future: Future[CheckReport], checkers: list[BotChecker]) -> CheckRe
         return sum(checker.progress for checker in checkers)
 
     if not future.done():
-        shown, label = progress(), f"Checking {counted(len(checkers), 'bot')}"
-        with progress_bar(label, len(checkers), shown) as advance:
+        done, label = progress(), f"Checking {counted(len(checkers), 'bot')}"
+        with progress_bar(label, len(checkers), done) as advance:
             while not wait([future], timeout=0.2).done:
-                before, shown = shown, progress()
-                advance(shown - before)
+                before, done = done, progress()
+                advance(done - before)
     return future.result()
 
 
@@ -263,10 +262,10 @@ def compare(
             plan = against_field(plan, pool, print_stderr)
         comparison = compare_bots(plan, pool, _Author(), on_round)
     if format == "json":
-        print(json.dumps(comparison_json(plan, comparison)), flush=True)
+        print(json.dumps(shown.comparison_json(plan, comparison)), flush=True)
     else:
-        print(comparison_text(plan, comparison), flush=True)
-    for line in fault_lines(plan, comparison):
+        print(shown.comparison_text(plan, comparison), flush=True)
+    for line in shown.fault_lines(plan, comparison):
         print_stderr(line)
     if not comparison.complete:
         raise typer.Exit(1 if comparison.disqualified else 130)
@@ -310,4 +309,4 @@ def _progress(config: CompareConfig) -> Iterator[Callable[[Comparison], None]]:
     from rich.console import Console
 
     with Console(stderr=True).status("Playing", spinner="line", refresh_per_second=4) as status:
-        yield lambda so_far: status.update(progress_text(config, so_far))
+        yield lambda so_far: status.update(shown.progress_text(config, so_far))

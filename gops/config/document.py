@@ -186,7 +186,7 @@ def _children(node: yaml.Node) -> list[yaml.Node]:
 
 
 def _apply_tag(node: yaml.ScalarNode, tag: str | None) -> None:
-    """Make a scalar's style match its tag, since values.py reads only quoted scalars as text."""
+    """Make a scalar's style match its tag, since only quoted scalars are read as text."""
     if tag in ("!", f"{_TAG}str"):
         node.style = '"'
     elif tag in [_TAG + kind for kind in ("int", "float", "bool", "null")]:

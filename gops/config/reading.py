@@ -32,7 +32,7 @@ from gops.config.schema import (
 from gops.config.settings import DEFAULT_GAMES, DEFAULT_MATCHES, Entry, Settings
 from gops.entrants.programs import command_words, program
 from gops.entrants.references import BUILT_INS, expand, files_named, human_in, with_slashes
-from gops.entrants.specs import BotSpec, FolderBot, HandIn, Human, ProgramBot, PythonBot
+from gops.entrants.specs import BotSpec, FolderBot, Human
 from gops.errors import InputError, did_you_mean
 from gops.game.contest import Setup
 from gops.game.rules import DEFAULT_TARGET, Rules
@@ -128,7 +128,7 @@ def read_entries(reader: Reader, bots: Node, for_tournament: bool) -> tuple[Entr
     entries: list[Entry] = []
     named: dict[str, str] = {}
     for node, entry in found:
-        player, here = entry.player, _source(entry)
+        player, here = entry.player, entry.reference or "the entry"
         # What an author calls their file must not stop the run.
         if isinstance(player, BotSpec) and player.hand_in and counts[player.name] > 1:
             player = replace(player, name=_name_with_id(player))
@@ -142,19 +142,6 @@ def read_entries(reader: Reader, bots: Node, for_tournament: bool) -> tuple[Entr
             named[player.name] = here
             entries.append(entry._replace(player=player))
     return tuple(entries)
-
-
-def _source(entry: Entry) -> str:
-    match entry.player:
-        case Human():
-            return "human"
-        case BotSpec(hand_in=HandIn()):
-            return "a hand-in"
-        case PythonBot(folder=folder, file=file):
-            return folder.show(file)
-        case ProgramBot(command=command):
-            return " ".join(command)
-    return entry.reference
 
 
 def _name_with_id(bot: BotSpec) -> str:

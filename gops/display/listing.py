@@ -19,6 +19,7 @@ _ROWS_PER_TABLE = 500
 
 class Disqualifications(NamedTuple):
     bots: Sequence[str] = ()
+    """A list has the column `counted` only if there are any."""
     tables: Container[frozenset[str]] = ()
     """The players of each table that does not count."""
 
@@ -52,18 +53,12 @@ def _outcome(result: Result) -> list[str]:
     return [", ".join(points), winners or ("nobody" if result.complete else "unfinished")]
 
 
-def _counted_column(result: Result, disqualified: Disqualifications) -> dict[str, bool]:
-    """The column exists only for a record in which some contests do not count."""
-    return {"counted": disqualified.is_counted(result.players)} if disqualified.bots else {}
-
-
 def list_json(contests: Iterable[NumberedResult], disqualified: Disqualifications) -> Iterator[str]:
     separator = "["
     for number, result in contests:
         entry = {"players": result.players, "totals": result.totals, "winners": result.winners}
-        yield separator + json.dumps(
-            {"contest": number} | entry | _counted_column(result, disqualified)
-        )
+        counted = {"counted": disqualified.is_counted(result.players)} if disqualified.bots else {}
+        yield separator + json.dumps({"contest": number} | entry | counted)
         separator = ",\n "
     yield "[]\n" if separator == "[" else "]\n"
 
@@ -72,7 +67,7 @@ def list_csv(contests: Iterable[NumberedResult], disqualified: Disqualifications
     columns = ["contest", "player", "seat", "total", "winner"]
     yield csv_lines([[*columns, "counted"] if disqualified.bots else columns])
     for number, result in contests:
-        counted = list(map(int, _counted_column(result, disqualified).values()))
+        counted = [int(disqualified.is_counted(result.players))] if disqualified.bots else []
         yield csv_lines(
             [number, csv_text(name), seat, total, int(name in result.winners), *counted]
             for seat, (name, total) in enumerate(zip(result.players, result.totals, strict=True))

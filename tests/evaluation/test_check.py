@@ -7,7 +7,7 @@ import pytest
 
 from gops.config.settings import Settings
 from gops.display.commands import authors_command
-from gops.display.feedback import feedback_text
+from gops.display.evaluation import feedback_text
 from gops.entrants.programs import program
 from gops.entrants.references import resolve
 from gops.evaluation import check

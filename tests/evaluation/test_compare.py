@@ -10,8 +10,8 @@ import pytest
 
 from gops import play_game
 from gops.cli import app
-from gops.config.settings import players_in
-from gops.display.comparison import comparison_text
+from gops.config.settings import Settings, players_in
+from gops.display.evaluation import comparison_text
 from gops.errors import InputError
 from gops.evaluation.compare import CompareConfig, compare
 from gops.game.contest import Setup
@@ -32,7 +32,7 @@ def pool():
 
 
 def ask(pool, pair, against="", seats=2, setup=Setup(), seed=1, within=0.05, most=9999):  # noqa: B008
-    bots = [players_in(words.split()) for words in (pair, against)]
+    bots = [players_in(words.split(), Settings()) for words in (pair, against)]
     question = CompareConfig(*bots, seats, setup, seed, within, most)
     answer = compare(question, pool, Reporter(), lambda so_far: None)
     return answer, " ".join(comparison_text(question, answer).split())
