@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from gops.entrants.files import TOO_LARGE, list_folder, named_files
 from gops.entrants.specs import BotSpec, FolderBot, ModuleBot, ProgramBot, PythonBot, as_entered
@@ -19,8 +19,15 @@ from gops.entrants.specs import BotSpec, FolderBot, ModuleBot, ProgramBot, Pytho
 _MAX_NAMED = 5
 
 
-def fingerprint(bots: Sequence[BotSpec]) -> dict[str, Any]:
-    """Return what a record's header keeps of the files of bots that have loaded."""
+class Fingerprint(TypedDict):
+    """What a record's header keeps of the files of bots that have loaded."""
+
+    digests: dict[str, str]
+    left_out: list[str]
+    bots: dict[str, dict[str, Any] | None]
+
+
+def fingerprint(bots: Sequence[BotSpec]) -> Fingerprint:
     digests: dict[str, str] = {}
     left_out: set[str] = set()
     own: dict[str, dict[str, Any] | None] = {}
@@ -39,7 +46,7 @@ def fingerprint(bots: Sequence[BotSpec]) -> dict[str, Any]:
     return {"digests": dict(sorted(digests.items())), "left_out": sorted(left_out), "bots": own}
 
 
-def changed_files(bots: Sequence[BotSpec], before: dict[str, Any]) -> dict[str, str]:
+def changed_files(bots: Sequence[BotSpec], before: Fingerprint) -> dict[str, str]:
     """By name, say how each bot's files differ from an earlier `fingerprint`, if they do."""
     after, changes = fingerprint(bots), {}
     for bot in map(as_entered, bots):
@@ -57,10 +64,10 @@ def changed_files(bots: Sequence[BotSpec], before: dict[str, Any]) -> dict[str, 
     return changes
 
 
-def _changes_in_folder(bot: FolderBot, before: dict[str, Any], now: dict[str, str]) -> list[str]:
+def _changes_in_folder(bot: FolderBot, before: Fingerprint, now: dict[str, str]) -> list[str]:
     """A narrower `files` is no change. Nor is it one that an entrant has come or gone."""
     paths, was, left_out = _paths(bot), before["digests"], set(before["left_out"])
-    had = before["bots"].get(bot.name, {}).get("files")
+    had = (before["bots"].get(bot.name) or {}).get("files")
     changed = {
         key for key in paths if (key in was or key not in left_out) and was.get(key) != now[key]
     }
@@ -86,11 +93,11 @@ def _key(bot: FolderBot, name: str) -> str:
 
 
 def _paths(bot: FolderBot) -> dict[str, str]:
-    """Map the key of each file to its path from the bot's folder."""
+    """Map the key of each file to its path from the bot's folder. An empty folder is no file."""
     own = named_files(bot)
     if isinstance(bot, ProgramBot) and not own:
         own = list(filter(os.path.isabs, bot.command[:1]))
-    return {_key(bot, name): name for name in (*(bot.files or ()), *own)}
+    return {_key(bot, name): name for name in (*(bot.files or ()), *own) if name[-1] != "/"}
 
 
 def _digest_of(bot: FolderBot, name: str) -> str:
@@ -100,7 +107,7 @@ def _digest_of(bot: FolderBot, name: str) -> str:
 
 
 def file_digest(path: str) -> str:
-    """An empty folder, or a file that cannot be read, has an empty digest."""
+    """What cannot be read has an empty digest."""
     try:
         with open(path, "rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()[:16]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from gops.entrants.programs import files_named_in
-from gops.entrants.specs import BotSpec, FolderBot, ProgramBot, PythonBot
+from gops.entrants.specs import BotSpec, FolderBot, ProgramBot, PythonBot, shown_path
 from gops.errors import InputError
 from gops.home import hand_ins_folder, tables_folder
 
@@ -20,7 +20,7 @@ MAX_FILES, MAX_BYTES = 10_000, 200_000_000
 TOO_LARGE = f"its folder holds more than {MAX_FILES:,} files or {MAX_BYTES // 10**6} MB"
 _VIRTUAL_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 _RESULTS = ("games.jsonl", "standings.json", "standings.csv", "report.html", "timings.csv")
-_MAX_BYTES_PINNED = 1_000_000
+_MAX_BYTES_PINNED = 2_000_000  # for all of one bot's sources, which go with each of its batches
 
 
 class Listing(NamedTuple):
@@ -102,15 +102,17 @@ def with_sources(bot: PythonBot, imported: Iterable[str], is_confined: bool) -> 
 
     A confined bot has only its listed files, so any other that it names is a lie.
     """
-    folder, listed = bot.folder, set(bot.files or ())
+    folder, listed, room = bot.folder, set(bot.files or ()), _MAX_BYTES_PINNED
+    paths = sorted({folder.join(name) for name in imported if name.lower().endswith(".py")})
     sources = {}
-    for name in sorted({bot.file, *imported}):
-        path = Path(folder.join(name))
-        from_top = os.path.relpath(path, folder.top).replace(os.sep, "/")
+    for path in dict.fromkeys([bot.path, *paths[:MAX_FILES]]):
+        from_top = shown_path(path, folder.top)
         if (from_top in listed or not is_confined) and os.path.isfile(path):
             listed.add(from_top)
-            if path.stat().st_size <= _MAX_BYTES_PINNED:
-                sources[name] = path.read_bytes()
+            with suppress(OSError):
+                if os.path.getsize(path) <= room:
+                    sources[folder.name_of(path)] = source = Path(path).read_bytes()
+                    room -= len(source)
     return replace(bot, sources=sources, files=None if bot.files is None else tuple(sorted(listed)))
 
 

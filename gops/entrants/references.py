@@ -9,7 +9,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 
 from gops.bots._levels import LEVELS, TOP_LEVEL
-from gops.entrants.specs import BotSpec, Folder, FolderBot, Human, ModuleBot, PythonBot
+from gops.entrants.specs import BotSpec, Folder, FolderBot, Human, ModuleBot, PythonBot, shown_path
 from gops.entrants.syntax import python_files
 from gops.errors import InputError, did_you_mean
 
@@ -226,10 +226,3 @@ def file_bot(file: Path, base: Path) -> PythonBot:
 
 def _folder(path: Path, base: Path) -> Folder:
     return Folder(os.path.abspath(path), shown_path(path, base))
-
-
-def shown_path(folder: Path, base: Path) -> str:
-    try:
-        return Path(os.path.relpath(folder, base)).as_posix()
-    except ValueError:  # on another drive
-        return folder.as_posix()

@@ -10,6 +10,14 @@ from typing import Any, NamedTuple
 from gops.game.faults import SourceMap
 
 
+def shown_path(path: str | Path, base: str | Path) -> str:
+    """Return the way from `base` to `path`, with slashes."""
+    try:
+        return os.path.relpath(path, base).replace(os.sep, "/")
+    except ValueError:  # on another drive
+        return Path(path).as_posix()
+
+
 class Folder(NamedTuple):
     """Where a bot's files are."""
 
@@ -41,7 +49,7 @@ class Folder(NamedTuple):
 
     def name_of(self, path: str) -> str:
         """Return the path of a file from this folder."""
-        return os.path.relpath(path, self.path).replace(os.sep, "/")
+        return shown_path(path, self.path)
 
     def moved_to(self, copy: str) -> "Folder":
         """Return this folder in a copy of `top`."""

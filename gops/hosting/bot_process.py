@@ -42,7 +42,7 @@ if TYPE_CHECKING:
 BID, BID_MARK = struct.Struct("<BBf"), 0xF5
 """The mark, which no line of text starts with, the card, and the seconds that the bid took."""
 
-SLOW_LIBRARY = re.compile(r"(numba|numpy|pandas|scipy|sklearn|torch)(\.[a-z]\w*)?", re.ASCII)
+SLOW_LIBRARY = re.compile(r"(numba|numpy|pandas|scipy|sklearn|torch)(\.[a-z]\w{0,40})?", re.ASCII)
 """The modules that are worth importing once, in a forkserver."""
 _MEMORY_CHECK_SECONDS = 50e-6  # a quicker bid cannot have allocated much
 _CHARACTERS_PER_REPLY = 40  # a pipe never splits so short a write, so no bid lands within one

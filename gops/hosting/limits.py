@@ -8,7 +8,6 @@ import math
 import re
 import sys
 from contextlib import suppress
-from itertools import chain
 from typing import NamedTuple
 
 MIN_SECONDS, MAX_SECONDS = 0.001, 86400
@@ -59,17 +58,15 @@ class Timer:
 
     def __init__(self) -> None:
         self.game: list[float] = []
-        self._games = [self.game]
+        self._earlier = Timing()
 
     def new_game(self) -> list[float]:
-        self.game = []
-        self._games.append(self.game)
+        self._earlier, self.game = self.timing, []
         return self.game
 
     @property
     def timing(self) -> Timing:
-        bids = list(chain.from_iterable(self._games))
-        return Timing(len(bids), sum(bids), max(bids, default=0.0))
+        return self._earlier.plus(Timing(len(self.game), sum(self.game), max(self.game, default=0)))
 
 
 if sys.platform != "win32":

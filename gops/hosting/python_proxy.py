@@ -38,6 +38,7 @@ from gops.hosting.watchdog import out_of_memory
 _SECONDS_TO_EXIT = 1.0
 _FASTEST_MARSHAL = 2  # later versions look for repeated values
 _MAX_LINE, _MAX_STACK_DUMP, _MAX_MESSAGE = 1 << 22, 1 << 16, 1500
+_MAX_LIBRARIES, _MAX_PROBLEMS = 200, 20  # a bot can forge any reply, so each part has a limit
 
 
 class PythonProxy(Proxy[BotSpec]):
@@ -75,16 +76,15 @@ class PythonProxy(Proxy[BotSpec]):
         try:
             reply, self._load_fault = self._receive("loaded", "refused"), "error"
         except Forfeit as forfeit:
-            reply, self._load_fault = (
-                ["refused", [f"{forfeit.message} while loading"]],
-                forfeit.kind,
-            )
+            reply = ["refused", [f"{forfeit.message} while loading"]]
+            self._load_fault = forfeit.kind
         match reply:
             case "loaded", list(files), [str(path), int(line)], list(libraries), bool(is_class):
                 self._learn(list(map(str, files)), list(map(str, libraries)))
                 self._entry, self._has_constructor = (path, line), is_class
             case "refused", list(problems) if problems:
-                self._load_problems = tuple(self._with_refusal(str(each)) for each in problems)
+                texts = (str(each)[:_MAX_MESSAGE] for each in problems[:_MAX_PROBLEMS])
+                self._load_problems = tuple(map(self._with_refusal, texts))
             case _:
                 self._load_problems = (
                     "it wrote to the pipe that gops uses for its bids; use print() for any output",
@@ -97,7 +97,8 @@ class PythonProxy(Proxy[BotSpec]):
         bot = self.bot
         if isinstance(bot, PythonBot) and not bot.sources:
             bot = with_sources(bot, files, is_confined=self._is_copied)
-        self.bot = replace(bot, libraries=tuple(filter(SLOW_LIBRARY.fullmatch, libraries)))
+        slow = filter(SLOW_LIBRARY.fullmatch, libraries[:_MAX_LIBRARIES])
+        self.bot = replace(bot, libraries=tuple(slow))
 
     def _bid_function(self, seat: Seat) -> BidFunction:
         process = self._process or self._raise_last_death()
@@ -189,7 +190,8 @@ class PythonProxy(Proxy[BotSpec]):
     ) -> Forfeit:
         if kind != "crash":
             message = self._with_refusal(str(message)[:_MAX_MESSAGE])
-            self.fault_details.setdefault(message, tuple(str(traceback).splitlines()))
+            lines = str(traceback)[: 4 * _MAX_MESSAGE].splitlines()
+            self.fault_details.setdefault(message, tuple(lines))
             return Forfeit(kind if kind in get_args(Kind) else "error", message)
         if self._terminal:
             self._on_print(f"{message}\n")  # this names the line that asked for more memory
@@ -247,7 +249,7 @@ class PythonProxy(Proxy[BotSpec]):
         if entry in paths:
             source_map = source_map._replace(entry=(paths[entry], line))
         dumped = {at.encode("ascii", "backslashreplace").decode(): to for at, to in paths.items()}
-        frames = reversed(re.findall(r'File "(.*)", line (\d+)', death.stdout))
+        frames = reversed(re.findall(r'File "(.*)", line (\d{1,9})', death.stdout))
         return source_map, [(dumped[path], int(line)) for path, line in frames if path in dumped]
 
 

@@ -10,7 +10,6 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
 
-from gops.entrants.references import shown_path
 from gops.entrants.specs import (
     BotSpec,
     BrokenBot,
@@ -21,6 +20,7 @@ from gops.entrants.specs import (
     PythonBot,
     member_ids,
     plain_name,
+    shown_path,
 )
 from gops.errors import InputError, did_you_mean
 from gops.submissions.archives import File, Tree, file_at, folder_tree, hand_in_zip_tree, zip_tree

@@ -1,17 +1,15 @@
 """Lists each entrant's files, builds it and loads it once, before anything is played."""
 
 import ast
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 from gops.config.settings import Settings
 from gops.entrants.files import TOO_LARGE, files_to_copy, named_files, with_files
 from gops.entrants.references import passed_over
-from gops.entrants.specs import BotSpec, FolderBot, PythonBot
+from gops.entrants.specs import BotSpec, FolderBot, PythonBot, shown_path
 from gops.entrants.syntax import imported_names, python_files
 from gops.errors import InputError
 from gops.hosting.building import built
@@ -153,7 +151,7 @@ def _uses_of_our_play(bot: FolderBot) -> Iterator[str]:
     for file, nodes in python_files(first, bot.folder.import_path):
         for line, name in sorted(_dotted_names(nodes)):
             if f"{name}.".startswith(tuple(f"{ours}." for ours in _OUR_PLAY)):
-                yield f"{name} in {Path(os.path.relpath(file, bot.folder.top)).as_posix()}:{line}"
+                yield f"{name} in {shown_path(file, bot.folder.top)}:{line}"
 
 
 def _dotted_names(nodes: list[ast.AST]) -> Iterator[tuple[int, str]]:

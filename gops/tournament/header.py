@@ -7,11 +7,11 @@ from dataclasses import asdict
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from gops.config.schema import MAX_DEALS, MAX_TABLES
 from gops.config.settings import PairingName
-from gops.entrants.digests import fingerprint
+from gops.entrants.digests import Fingerprint, fingerprint
 from gops.entrants.specs import BotSpec, ProgramBot, as_entered
 from gops.errors import InputError
 from gops.game.rules import MAX_SEATS, MIN_SEATS
@@ -51,7 +51,7 @@ class Header(Struct):
     pairing: PairingName
     max_tables: Annotated[int, Meta(ge=1, le=MAX_TABLES)]
     bots: list[Entrant]
-    files: dict[str, Any] = {}
+    files: Fingerprint = field(default_factory=lambda: fingerprint([]))
     ids: dict[str, str] = {}
     skipped: dict[str, str] = {}
     notices: list[Notice] = []

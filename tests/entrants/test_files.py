@@ -1,12 +1,14 @@
 """A bot's files are its folder."""
 
+import ntpath
 import os
+from types import SimpleNamespace
 
 import pytest
 
 from gops import run_tournament
 from gops.config.reading import read_settings
-from gops.entrants import files
+from gops.entrants import files, specs
 from gops.entrants.digests import changed_files, fingerprint
 from gops.entrants.files import with_files
 from gops.entrants.references import built_in, expand, resolve
@@ -102,6 +104,7 @@ def test_a_large_folder_plays_in_place_but_is_not_copied_or_resumed(folder, monk
         (lambda f: f.write("late.py", BID), "a.py, b.py, late.py", None),
         (lambda f: None, "a.py, b.py, _helper.py", None),
         (lambda f: None, "a.py", None),
+        (lambda f: f.write("out of a run that was refused/.lock", ""), "a.py, b.py", None),
         (lambda f: os.remove("b.py"), "a.py", None),
         (lambda f: f.write("log.txt", "more"), "{bot: a.py, files: data}", None),
         (lambda f: os.remove("log.txt"), "{bot: a.py, files: data}", None),
@@ -159,3 +162,18 @@ def test_brackets_in_the_name_of_a_folder_are_not_a_pattern(workdir, name):
         workdir.write(f"{name}/{bot}.py", BID)
     assert [bot.name for bot in expand(f"{name}/*.py", workdir.folder)] == ["x", "y"]
     assert [bot.name for bot in expand(f"{name}/[x].py", workdir.folder)] == ["x"]
+
+
+def test_a_header_whose_files_are_damaged_is_named(folder):
+    config = {"games": 1, "bots": ["a.py", "random"]}
+    run_tournament(config, jobs=1, out="out")
+    record = folder / "out/games.jsonl"
+    record.write_bytes(record.read_bytes().replace(b'"digests"', b'"digest"'))
+    with pytest.raises(InputError, match="the header is damaged"):
+        run_tournament(config, jobs=1, out="out", resume=True)
+
+
+def test_a_file_on_another_drive_keeps_its_whole_path(monkeypatch):
+    monkeypatch.setattr(specs, "os", SimpleNamespace(path=ntpath, sep="\\"))
+    assert specs.Folder("C:/bots").name_of("C:/lib/util.py") == "../lib/util.py"
+    assert specs.Folder("C:/bots").name_of("D:/lib/util.py") == "D:/lib/util.py"

@@ -1,11 +1,13 @@
 """One system of limits for play and tournaments, and what is said about time."""
 
 import csv
+import pickle
 import time
 
 import pytest
 
 from gops import read_record, run_tournament
+from gops.hosting.limits import Timer
 from tests.conftest import posix_only, wait_for
 
 NAPS = "import time\ndef bid(view, nap=0.1):\n    time.sleep(nap)\n    return view.prize"
@@ -146,3 +148,10 @@ def test_each_bots_time_a_bid_is_told_outside_the_standings(workdir):
         rows = {row["name"]: row for row in csv.DictReader(file)}
     assert (list(rows), rows["naps"]["bids_timed"]) == (["naps", "random"], "2")
     assert float(rows["naps"]["mean_ms"]) >= 99
+
+
+def test_a_timer_does_not_grow_with_the_games_played():
+    timer = Timer()
+    for _ in range(1000):
+        timer.new_game().extend([0.25, 0.5])
+    assert timer.timing == (2000, 750, 0.5) and len(pickle.dumps(timer)) < 300
