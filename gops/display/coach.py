@@ -211,7 +211,7 @@ def review_text(verdicts: Sequence[Verdict], result: Result, setup: Setup, style
             when = f"{verdict.game}.{verdict.turn}" if own[-1].game > 1 else str(verdict.turn)
             cost = _amount(verdict.cost, goal, verdict.advice.exact)
             if verdict is worst and worst.cost:
-                cost = style.paint(f"*{cost}", "yellow", "bold")
+                cost = style.paint(f"!{cost}", "yellow", "bold")
             better = ", ".join(RANKS[card] for card in _better_bids(verdict))
             rows.append([when, str(verdict.stake), RANKS[verdict.bid], cost, better])
         total = _amount(sum(verdict.cost for verdict in own), goal)
@@ -219,7 +219,7 @@ def review_text(verdicts: Sequence[Verdict], result: Result, setup: Setup, style
         parts.append(
             f"{title}\n{table(rows, ['Turn', 'Stake', 'Bid', 'Gave away', 'Better'], 'r')}"
         )
-    parts.append("* marks each player's worst bid, and ~ marks an estimate.")
+    parts.append("! marks each player's worst bid, and ~ marks an estimate.")
     parts.append(_note(all(verdict.advice.exact for verdict in verdicts), goal, setup))
     return fitted("\n\n".join(parts), style.width)
 

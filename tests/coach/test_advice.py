@@ -69,9 +69,10 @@ def test_review_marks_the_worst_bid_and_totals_each_player(workdir):
     assert human["total"] == pytest.approx(sum(bid["cost"] for bid in human["bids"]), abs=1e-3)
     assert human["bids"][0]["cost"] > 5
     shown = workdir.run("replay", "--review", "--full").stdout
-    (worst,) = [line for line in shown.splitlines() if " *" in line]
+    (worst,) = [line for line in shown.splitlines() if " !" in line]
     assert worst.split()[:3] == ["1", "1", "K"]
-    assert worst.split()[4].rstrip(",") == "A"  # the better bid
+    best = human["bids"][0]["best"]
+    assert worst.split()[4].rstrip(",") == max(best, key=best.get)
 
 
 LAST_TWO = ("advise", "--hand", "2,4", "--opponent", "A,3", "--prize", "K", "--prizes-left", "Q")

@@ -8,7 +8,7 @@ import pytest
 
 from gops import read_record, run_tournament
 from gops.display.cards import RANKS
-from gops.tournament import game_sample
+from gops.results import game_sample
 
 playwright = pytest.importorskip("playwright.sync_api")
 CHROMIUM = shutil.which("chromium")
