@@ -23,7 +23,6 @@ from gops.game.referee import Referee
 from gops.game.rules import DEFAULT_TARGET, KING, STANDARD, Card, Rules, Ties, whole_number
 from gops.game.seeds import MAX_SEED, fresh_seed
 from gops.game.state import State
-from gops.hosting.proxy import Terminal
 from gops.hosting.table import Table, seat_players
 
 AnyBot: TypeAlias = (
@@ -47,8 +46,7 @@ def bot_specs(players: Sequence[AnyBot]) -> list[BotSpec]:
 
 def seat_bots(bots: Sequence[BotSpec], start: State) -> Table:
     """Raise if one does not load."""
-    terminal = Terminal(sys.stdout, sys.stderr, sys.stdin)
-    table = seat_players(bots, start, terminal=terminal)
+    table = seat_players(bots, start, terminal=sys.stdout)
     for error in table.load_errors.values():
         table.close()
         raise error

@@ -31,7 +31,7 @@ from gops.errors import InputError
 from gops.game.contest import Player
 from gops.game.rules import Card, Game, PlainTurn
 from gops.game.state import Seat, State, new_view
-from gops.hosting.channel import MAX_PRINTED, Channel, forwarding_stream
+from gops.hosting.channel import MAX_PRINTED, Channel, _ForwardingStream
 from gops.hosting.importer import Importer
 from gops.hosting.limits import Limits, MemoryGauge, refuse_huge_allocations
 from gops.hosting.loader import load_in_own_process
@@ -149,8 +149,11 @@ class BotProcess:
         faulthandler.enable(self.channel.reply_fd, all_threads=False)
         if sys.platform != "win32":
             faulthandler.register(signal.SIGUSR1, self.channel.reply_fd, False, chain=True)
-        sys.stdout = forwarding_stream(1, partial(self._print, False))
-        sys.stderr = forwarding_stream(2, partial(self._print, True))
+        sys.stdout, sys.stderr = self._stream(1), self._stream(2)
+
+    def _stream(self, fd: int) -> io.TextIOWrapper:
+        raw: Any = _ForwardingStream(fd, partial(self._print, fd == 2))
+        return io.TextIOWrapper(raw, "utf-8", "backslashreplace", newline="", write_through=True)
 
     def run(self) -> None:
         """Host one bot until the requests end."""

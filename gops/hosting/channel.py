@@ -83,6 +83,8 @@ def _point_at_devnull(fd: int, inheritable: bool) -> None:
 
 
 class _ForwardingStream(io.RawIOBase):
+    """Passes what is written to it on to `forward`, as text."""
+
     def __init__(self, fd: int, forward: Callable[[str], None]) -> None:
         self._fd, self._forward = fd, forward
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
@@ -100,9 +102,3 @@ class _ForwardingStream(io.RawIOBase):
         with suppress(OSError):
             self._forward(self._decode(bytes(data)))
         return len(data)
-
-
-def forwarding_stream(fd: int, forward: Callable[[str], None]) -> io.TextIOWrapper:
-    """Return a replacement for `sys.stdout` or `sys.stderr` that passes its text to `forward`."""
-    raw: Any = _ForwardingStream(fd, forward)
-    return io.TextIOWrapper(raw, "utf-8", "backslashreplace", newline="", write_through=True)

@@ -5,6 +5,7 @@ import os
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from importlib.machinery import (
     EXTENSION_SUFFIXES,
     SOURCE_SUFFIXES,
@@ -49,11 +50,9 @@ class Importer:
             return importlib.import_module(bot.module)
 
         stem = Path(bot.file).stem
-        is_importable = (
-            bot.file == f"{stem}.py" and "." not in stem and not is_library(stem, folders)
-        )
-        name = stem if is_importable else AS_SCRIPT
-        loader = self._loader(name, bot.path)
+        is_module_name = bot.file == f"{stem}.py" and "." not in stem
+        name = stem if is_module_name and not is_library(stem, folders) else AS_SCRIPT
+        loader = _SourceLoader(name, bot.path, self._read)
         found = spec_from_file_location(name, bot.path, loader=loader)
         assert found
         # A pickle that was made by running the file looks for its classes in `__main__`.
@@ -68,6 +67,7 @@ class Importer:
         for file, nodes in python_files([self._bot.path], folder.import_path):
             self._note(str(file))
             tops = {name.partition(".")[0] for node in nodes for name in imported_names(node)}
+            tops.discard("gops")
             for helper in (each for top in sorted(tops) for each in self._hidden_helpers(top)):
                 raise InputError(
                     f"{folder.show(folder.name_of(str(helper)))} has the name of a Python library, "
@@ -79,12 +79,8 @@ class Importer:
         folders = self._bot.folder.import_path
         for folder in folders:
             for file in (Path(folder, f"{name}.py"), Path(folder, name, "__init__.py")):
-                is_hidden = file.is_file() and name != "gops" and is_library(name, folders)
-                if (
-                    is_hidden
-                    and str(file) != self._bot.path
-                    and b"def bid" not in file.read_bytes()
-                ):
+                is_helper = file.is_file() and str(file) != self._bot.path
+                if is_helper and is_library(name, folders) and b"def bid" not in file.read_bytes():
                     yield file
 
     def _note(self, path: str) -> str:
@@ -102,12 +98,9 @@ class Importer:
         is_installed = {"site-packages", "dist-packages"}.intersection(place.parts)
         if is_installed or not place.is_dir() or any(map(place.is_relative_to, libraries)):
             raise ImportError
-        loader: Any = self._loader
+        loader: Any = partial(_SourceLoader, read=self._read)
         loaders = (ExtensionFileLoader, EXTENSION_SUFFIXES), (loader, SOURCE_SUFFIXES)
         return FileFinder(str(place), *loaders)
-
-    def _loader(self, name: str, path: str) -> "_SourceLoader":
-        return _SourceLoader(name, path, self._read)
 
     def _read(self, path: str) -> bytes:
         source = self._bot.sources.get(self._note(path))

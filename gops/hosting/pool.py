@@ -17,7 +17,6 @@ from typing import Any, Generic, NoReturn, Protocol, TypeVar
 from gops.entrants.specs import BotSpec
 from gops.errors import GopsError, HostingError
 from gops.game.contest import Setup
-from gops.game.state import State
 from gops.hosting.channel import Channel
 from gops.hosting.launcher import Launcher
 from gops.hosting.limits import UNLIMITED, Limits
@@ -45,10 +44,6 @@ class Job(ABC, Generic[JobResult]):
     limits: Limits
     isolate: bool = False
     sandbox: Sandbox | None = None
-
-    @property
-    def start(self) -> State:
-        return self.setup.start(len(self.lineup))
 
     @abstractmethod
     def run(self, table: Table) -> JobResult: ...
@@ -162,8 +157,9 @@ def main(library_path: Sequence[str], temporary_folder: str) -> NoReturn:
 
 def _outcome(job: Job[JobResult], launcher: Launcher) -> JobResult | GopsError:
     options: dict[str, Any] = {"isolate": job.isolate, "sandbox": job.sandbox, "launcher": launcher}
+    start = job.setup.start(len(job.lineup))
     try:
-        with closing(seat_players(job.bots, job.start, job.limits, **options)) as table:
+        with closing(seat_players(job.bots, start, job.limits, **options)) as table:
             return job.run(table)
     except GopsError as error:
         return error

@@ -195,9 +195,7 @@ class ProgramProxy(Proxy[ProgramBot]):
         """Close a late program's input. If it then exits and a bid appears, it forgot to flush."""
         process.watchdog.wait_for_end(_SECONDS_TO_EXIT)
         self._was_forced_to_flush = True
-        if (
-            self._is_reading
-        ):  # on Windows, closing a pipe would wait for a write to it that is stuck
+        if self._is_reading:  # on Windows, closing a pipe would wait for a stuck write to it
             process.close_stdin()
             process.watchdog.wait_for_end(_SECONDS_TO_EXIT)
 

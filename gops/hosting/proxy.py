@@ -1,7 +1,8 @@
 """The base class for players whose bot runs in a subprocess."""
 
+import sys
 from abc import ABC, abstractmethod
-from typing import Generic, NamedTuple, NoReturn, TextIO, TypeVar
+from typing import Generic, NoReturn, TextIO, TypeVar
 
 from gops.entrants.files import with_files
 from gops.entrants.specs import BotSpec, FolderBot, ProgramBot
@@ -19,16 +20,11 @@ from gops.hosting.working_copy import variables_for, working_copy
 Spec = TypeVar("Spec", bound=BotSpec)
 
 
-class Terminal(NamedTuple):
-    """Where bots print when a person is watching, and where their debugger reads."""
-
-    stdout: TextIO
-    stderr: TextIO
-    stdin: TextIO
-
-
 class Proxy(ABC, Generic[Spec]):
-    """A bot whose process dies gets a new one for its next contest."""
+    """A bot whose process dies gets a new one for its next contest.
+
+    `terminal` is where it prints if a person is watching. Its debugger then reads our input.
+    """
 
     def __init__(
         self,
@@ -36,7 +32,7 @@ class Proxy(ABC, Generic[Spec]):
         start: State,
         limits: Limits,
         launcher: Launcher,
-        terminal: Terminal | None,
+        terminal: TextIO | None,
         sandbox: Sandbox | None,
     ) -> None:
         self._is_copied = bool(sandbox or (isinstance(bot, FolderBot) and bot.folder.root))
@@ -65,7 +61,7 @@ class Proxy(ABC, Generic[Spec]):
     def begin_loading(self) -> None:
         """Start its process without waiting, so that all at a table load at once."""
         if self._is_copied:
-            self._remove_copy()
+            Proxy.close(self)  # which removes the last copy
             self._copy, self._bot = working_copy(self.bot, self._launcher.temporary_folder())
             self._access = self._sandbox.access(self.bot, self._copy) if self._sandbox else None
             # A program's language may come from a version manager, which needs the real home.
@@ -109,16 +105,12 @@ class Proxy(ABC, Generic[Spec]):
         if self._process:
             self._process.close()
             self._process = None
-        self._remove_copy()
-
-    def _remove_copy(self) -> None:
         if self._copy:
             remove_tree(self._copy)
 
     def _on_print(self, text: str, to_stderr: bool = True) -> None:
         if self._terminal:
-            stream = self._terminal.stderr if to_stderr else self._terminal.stdout
-            print(text, end="", file=stream, flush=True)
+            print(text, end="", file=sys.stderr if to_stderr else self._terminal, flush=True)
         elif len(self.printed) < MAX_PRINTED:
             self.printed = (self.printed + text)[:MAX_PRINTED]
 

@@ -7,6 +7,7 @@ import math
 import os
 import pickle
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -183,7 +184,7 @@ class PythonProxy(Proxy[BotSpec]):
                 process.watchdog.game_times = None
                 process.watchdog.start_clock(math.inf)
             case ["input"] if self._terminal:
-                process.send(marshal.dumps(self._terminal.stdin.readline()), math.inf)
+                process.send(marshal.dumps(sys.stdin.readline()), math.inf)
 
     def _reported_forfeit(
         self, process: Subprocess, kind: Any = "", message: Any = "", traceback: Any = ""

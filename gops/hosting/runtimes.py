@@ -72,8 +72,7 @@ def compiler_lines(output: str, folder: Folder, scratch: str) -> tuple[str, ...]
 
 def last_lines(stderr: str, folder: Folder) -> tuple[str, ...]:
     """Paths in the bot's folder are given from there, since its author has it somewhere else."""
-    top = folder.root or folder.path
-    for path in (os.path.realpath(top), top):
+    for path in (os.path.realpath(folder.top), folder.top):
         stderr = stderr.replace(path + os.sep, "")
     return _lines(_LONG_STACK.sub(r"\1    ...\n", _COLOUR.sub("", stderr)))[-_MAX_LINES:]
 

@@ -1,9 +1,10 @@
 """Seats bots: decides where each runs, and loads it there. Every command and the API do this."""
 
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from time import perf_counter
-from typing import Any
+from typing import Any, TextIO
 
 from gops.entrants.specs import BotSpec, BrokenBot, ObjectBot, ProgramBot
 from gops.errors import HostingError, InputError
@@ -16,7 +17,7 @@ from gops.hosting.launcher import Launcher
 from gops.hosting.limits import UNLIMITED, Limits, Timer
 from gops.hosting.loader import load_here
 from gops.hosting.program_proxy import ProgramProxy
-from gops.hosting.proxy import Proxy, Terminal
+from gops.hosting.proxy import Proxy
 from gops.hosting.python_proxy import PythonProxy
 from gops.hosting.sandbox import Sandbox
 from gops.hosting.sandbox_linux import require_sandbox
@@ -95,7 +96,7 @@ def seat_players(
     *,
     isolate: bool = False,
     sandbox: Sandbox | None = None,
-    terminal: Terminal | None = None,
+    terminal: TextIO | None = None,
     launcher: Launcher | None = None,
 ) -> Table:
     """Load bots, whose names must differ, for contests that begin at `start`."""
@@ -108,7 +109,7 @@ def seat_players(
         bots = [built(bot, limits, sandbox) for bot in bots]
         for bot in bots:
             if terminal and isinstance(bot, BrokenBot):
-                terminal.stderr.writelines(f"{line}\n" for line in bot.details)
+                sys.stderr.writelines(f"{line}\n" for line in bot.details)
             if _has_own_process(bot, isolate):
                 kind: Any = ProgramProxy if isinstance(bot, ProgramBot) else PythonProxy
                 proxy = kind(bot, start, limits, table.launcher, terminal, sandbox)

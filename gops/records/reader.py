@@ -144,9 +144,7 @@ class Record:
     def decode(self, number: int, line: bytes) -> Contest:
         """Check only the form of a line, which is many times faster than `parse`."""
         try:
-            if (
-                b"\\ud" in line
-            ):  # a name or message may hold a lone surrogate, which msgspec refuses
+            if b"\\ud" in line:  # text may hold a lone surrogate, which msgspec refuses
                 return msgspec.convert(json.loads(line), Contest)
             return _DECODER.decode(line)
         except PARSE_ERRORS:

@@ -18,6 +18,6 @@ def identical_standings(bots, games, seed, cards=13, seats=2):
     schedule = Schedule(Settings(deals=games, seats=seats, setup=Setup(Rules(cards))), copies, seed)
     scoreboard = Scoreboard(schedule.groups)
     for batch in schedule.batches(next(schedule.rounds(scoreboard))):
-        with closing(seat_players(batch.bots, batch.start)) as table:
+        with closing(seat_players(batch.bots, batch.setup.start(len(batch.bots)))) as table:
             scoreboard.add(batch.lineup, batch.run(table).tally)
     return compute_standings(scoreboard, [bot.name for bot in copies], {}, {}, "", seed, True)
