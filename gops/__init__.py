@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from gops.game.bot import Bot
+from gops.game.contest import Bot
 from gops.game.rules import Game, Rules, Turn
 from gops.game.state import State, View
 

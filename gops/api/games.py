@@ -16,8 +16,7 @@ from gops.entrants.programs import command_words, program
 from gops.entrants.references import resolve
 from gops.entrants.specs import BotSpec, ObjectBot
 from gops.errors import HostingError, InputError, did_you_mean
-from gops.game.bot import Bot
-from gops.game.contest import Player, Result, Setup, unique_names
+from gops.game.contest import Bot, Player, Result, Setup, unique_names
 from gops.game.faults import Forfeit
 from gops.game.referee import Referee
 from gops.game.rules import DEFAULT_TARGET, KING, STANDARD, Card, Rules, Ties, whole_number

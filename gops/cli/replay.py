@@ -22,9 +22,8 @@ from gops.errors import InputError
 from gops.game.contest import Result, Setup
 from gops.home import tables_folder
 from gops.records.format import public_json
-from gops.records.reader import Record
+from gops.records.reader import ContestFilter, Record, Selection, find_player
 from gops.records.saves import read_plan, saves_newest_first
-from gops.records.selection import ContestFilter, Selection, find_player
 from gops.solver.position import Goal
 from gops.stats.personal import people_in
 

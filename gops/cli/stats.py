@@ -11,8 +11,8 @@ from gops.cli.console import print_stderr
 from gops.cli.options import Format
 from gops.display.text import Style, counted, fitted, printable, table, width_of
 from gops.errors import InputError, did_you_mean
+from gops.records.reader import folded
 from gops.records.saves import read_saves
-from gops.records.selection import folded
 from gops.stats.personal import PersonalRecord, people_in, personal_records
 
 

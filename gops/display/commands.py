@@ -29,7 +29,7 @@ from gops.game.contest import Setup
 from gops.game.faults import OUT_OF_MEMORY, Kind
 from gops.game.rules import STANDARD
 from gops.stats.scoreboard import FaultCount
-from gops.tournament.batch import Batch
+from gops.tournament.runner import Batch
 
 if TYPE_CHECKING:  # a tournament starts sooner without these
     from gops.coach.advice import Verdict

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gops.coach.advice import Verdict
 from gops.display.text import csv_lines, csv_text, listed, printable, shortened, table
 from gops.game.contest import Result
-from gops.records.selection import NumberedResult
+from gops.records.reader import NumberedResult
 
 _BID_COLUMNS = (
     *("contest", "game", "turn", "player", "prize", "stake", "bid", "won"),

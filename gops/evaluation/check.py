@@ -23,13 +23,12 @@ from gops.evaluation.portability import portability_warnings
 from gops.game.contest import Result, Setup, unique_names
 from gops.game.faults import STRIKE_KINDS, Kind
 from gops.game.rules import DEFAULT_TARGET, MAX_SEATS, MIN_SEATS, Rules
-from gops.hosting.building import built
 from gops.hosting.pool import Pool
+from gops.hosting.working_copy import built
 from gops.stats.scoreboard import FaultCount, TallyBuilder
 from gops.stats.standings import Notice
 from gops.tournament.admission import load_all, unused_bot_text
-from gops.tournament.batch import Batch
-from gops.tournament.runner import find_warm_up
+from gops.tournament.runner import Batch, find_warm_up
 
 BUDGET_SECONDS = 15.0
 """For all of one bot's thinking and reloading, after it has loaded once."""

@@ -14,8 +14,7 @@ from gops.hosting.pool import Pool
 from gops.stats.intervals import Estimate, Finding, estimate_mean, rounds
 from gops.stats.scoreboard import WIN_UNITS, Lineup, Scoreboard, Tally
 from gops.tournament.admission import load_all
-from gops.tournament.batch import Batch
-from gops.tournament.runner import Reporter, Reproduction, Runner
+from gops.tournament.runner import Batch, Reporter, Reproduction, Runner
 from gops.tournament.schedule import GAMES_PER_MATCH, choose_tables
 
 FILLER = "random"

@@ -17,7 +17,7 @@ from gops.hosting.limits import Limits, Timing
 from gops.hosting.table import INTERRUPTS, Table
 from gops.stats.intervals import Rate, win_rate
 from gops.stats.scoreboard import FaultCount
-from gops.tournament.batch import Batch, BatchResult
+from gops.tournament.runner import Batch, BatchResult
 
 Sample: TypeAlias = Sequence[tuple[Game, ...]]
 """The games of each contest in a fixed series."""

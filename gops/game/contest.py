@@ -1,4 +1,4 @@
-"""A contest as plain values: who plays it, how it is set up, and how it came out."""
+"""A contest: who plays it, how it is set up, and how it came out."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -19,6 +19,18 @@ from gops.game.rules import (
 )
 from gops.game.seeds import deck_order
 from gops.game.state import Seat, State, View
+
+
+class Bot:
+    """Subclass this for a bot with a memory. Each seat gets a fresh instance for each contest."""
+
+    def prepare(self, rules: Rules, seats: int) -> None:
+        """Get ready for a contest. Raise to refuse a table that this bot cannot play at."""
+
+    def bid(self, view: View) -> Card:
+        """Return a card from `view.hand`."""
+        raise NotImplementedError
+
 
 BidFunction: TypeAlias = Callable[[View], Any]
 BidRequest: TypeAlias = Callable[[PublicState, tuple[Card, ...]], None]

@@ -17,10 +17,9 @@ from typing import Any, Generic, NoReturn, Protocol, TypeVar
 from gops.entrants.specs import BotSpec
 from gops.errors import GopsError, HostingError
 from gops.game.contest import Setup
-from gops.hosting.channel import Channel
-from gops.hosting.launcher import Launcher
+from gops.hosting.bot_process import Channel
+from gops.hosting.launcher import Launcher, Subprocess
 from gops.hosting.limits import UNLIMITED, Limits
-from gops.hosting.process import Subprocess
 from gops.hosting.sandbox import Sandbox
 from gops.hosting.table import Table, seat_players
 

@@ -13,18 +13,22 @@ from typing import Any
 import psutil
 
 from gops.entrants.files import named_files
-from gops.entrants.programs import resolve_command, windows_line_endings
+from gops.entrants.programs import (
+    HEAP_IS_FULL,
+    JAVA_NOTICE,
+    last_lines,
+    resolve_command,
+    windows_line_endings,
+)
 from gops.entrants.specs import ProgramBot, as_entered
 from gops.errors import InputError
 from gops.game.contest import BidFunction
 from gops.game.faults import Forfeit
 from gops.game.rules import Card
 from gops.game.state import Seat, View, public_state
-from gops.hosting.channel import MAX_PRINTED
-from gops.hosting.launcher import Pipes, Started
-from gops.hosting.process import ProcessDied, Subprocess, unread_bytes
+from gops.hosting.bot_process import MAX_PRINTED
+from gops.hosting.launcher import Pipes, ProcessDied, Started, Subprocess, unread_bytes
 from gops.hosting.proxy import Proxy
-from gops.hosting.runtimes import HEAP_IS_FULL, JAVA_NOTICE, last_lines
 from gops.hosting.watchdog import Failure, out_of_memory, private_memory
 
 PROTOCOL = 1

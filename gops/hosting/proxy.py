@@ -9,10 +9,9 @@ from gops.entrants.specs import BotSpec, FolderBot, ProgramBot
 from gops.game.contest import BidFunction, Player
 from gops.game.faults import OUT_OF_MEMORY, Forfeit, Kind
 from gops.game.state import Seat, State
-from gops.hosting.channel import MAX_PRINTED
-from gops.hosting.launcher import Launcher
+from gops.hosting.bot_process import MAX_PRINTED
+from gops.hosting.launcher import Launcher, ProcessDied, Subprocess
 from gops.hosting.limits import Limits, Timer
-from gops.hosting.process import ProcessDied, Subprocess
 from gops.hosting.reaper import remove_tree
 from gops.hosting.sandbox import Access, Sandbox, with_refusal
 from gops.hosting.working_copy import variables_for, working_copy

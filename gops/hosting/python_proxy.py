@@ -31,8 +31,8 @@ from gops.hosting.bot_process import (
     NewContest,
     TurnRequest,
 )
+from gops.hosting.launcher import ProcessDied, Subprocess
 from gops.hosting.limits import MAX_SECONDS
-from gops.hosting.process import ProcessDied, Subprocess
 from gops.hosting.proxy import Proxy
 from gops.hosting.watchdog import out_of_memory
 

@@ -15,7 +15,7 @@ from functools import lru_cache
 from glob import escape, glob
 from typing import NamedTuple
 
-from gops.entrants.digests import package_paths
+from gops.entrants.files import package_paths
 from gops.entrants.specs import BotSpec, ModuleBot, ProgramBot, as_entered
 from gops.home import tables_folder
 

@@ -19,7 +19,7 @@ from gops.records.reader import PARSE_ERRORS, Record
 from gops.stats.people import Person, match_people
 from gops.stats.scoreboard import Lineup, Scoreboard, TallyBuilder
 from gops.stats.standings import Absent, FaultRow, Notice
-from gops.tournament.header import Header, read_header
+from gops.tournament.record import Header, read_header
 from gops.tournament.schedule import Schedule
 
 

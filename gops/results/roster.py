@@ -12,7 +12,7 @@ from gops.errors import InputError, did_you_mean
 from gops.records.reader import Contest, Record, StoredFault, StoredGame
 from gops.results.recorded import RecordedRun
 from gops.stats.people import Person, match_people
-from gops.tournament.header import Entrant, Header
+from gops.tournament.record import Entrant, Header
 
 _WORD = re.compile(r"[^_\W]+")
 

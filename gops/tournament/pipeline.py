@@ -13,16 +13,15 @@ from gops.records.reader import Record
 from gops.stats.scoreboard import Scoreboard
 from gops.stats.standings import Notice
 from gops.tournament.admission import admit
-from gops.tournament.batch import Batch, BatchResult
-from gops.tournament.header import header_for
-from gops.tournament.reuse import (
+from gops.tournament.record import (
     KeptBatches,
     OwnRecord,
     batches_to_resume,
     batches_to_reuse,
     earlier_seed,
+    header_for,
 )
-from gops.tournament.runner import Reporter, Reproduction, Runner
+from gops.tournament.runner import Batch, BatchResult, Reporter, Reproduction, Runner
 from gops.tournament.schedule import Schedule
 
 

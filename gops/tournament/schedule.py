@@ -17,7 +17,7 @@ from gops.stats.scoreboard import (
     counts_in_group,
     work_out_bracket,
 )
-from gops.tournament.batch import Batch
+from gops.tournament.runner import Batch
 
 
 class Round(NamedTuple):

@@ -9,8 +9,7 @@ import pytest
 from gops import run_tournament
 from gops.config.reading import read_settings
 from gops.entrants import files, specs
-from gops.entrants.digests import changed_files, fingerprint
-from gops.entrants.files import with_files
+from gops.entrants.files import changed_files, fingerprint, with_files
 from gops.entrants.references import built_in, expand, resolve
 from gops.errors import InputError
 from tests.conftest import posix_only

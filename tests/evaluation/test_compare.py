@@ -19,8 +19,7 @@ from gops.game.rules import Rules
 from gops.game.seeds import deal_seeds
 from gops.hosting.pool import open_pool
 from gops.stats.intervals import estimate_mean
-from gops.tournament.batch import Batch
-from gops.tournament.runner import Reporter
+from gops.tournament.runner import Batch, Reporter
 from tests.benchmarks.stopping_rule import simulate, with_gap
 from tests.conftest import posix_only, wait_for
 

@@ -21,7 +21,7 @@ from gops.errors import GopsError
 from gops.game.contest import Setup
 from gops.hosting import cluster
 from gops.hosting.limits import Limits
-from gops.tournament.batch import Batch
+from gops.tournament.runner import Batch
 from tests.conftest import TESTS, posix_only, wait_for
 from tests.hosting.test_sandbox import BID, REFUSED, needs_sandbox
 from tests.hosting.test_working_copy import KEEPS_NOTES

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from gops import run_tournament
+from gops.entrants.programs import last_lines, program_environment
 from gops.entrants.specs import Folder
-from gops.hosting.runtimes import last_lines, program_environment
 from tests.conftest import posix_only
 
 pytestmark = posix_only

@@ -5,7 +5,7 @@ import pytest
 
 from gops import read_record, run_tournament
 from gops.hosting.pool import LocalPool
-from gops.tournament.batch import Batch
+from gops.tournament.runner import Batch
 from tests.records.test_damage import UNREPEATABLE
 
 FILES = ("games.jsonl", "standings.json", "standings.csv", "report.html")
