@@ -22,7 +22,7 @@ from gops.game.referee import Referee
 from gops.game.rules import DEFAULT_TARGET, KING, STANDARD, Card, Rules, Ties, whole_number
 from gops.game.seeds import MAX_SEED, fresh_seed
 from gops.game.state import State
-from gops.hosting.table import Table, seat_players
+from gops.hosting.table import Table
 
 AnyBot: TypeAlias = (
     str | os.PathLike[str] | Callable[..., int] | type[Bot] | Bot | Mapping[str, Any]
@@ -45,7 +45,7 @@ def bot_specs(players: Sequence[AnyBot]) -> list[BotSpec]:
 
 def seat_bots(bots: Sequence[BotSpec], start: State) -> Table:
     """Raise if one does not load."""
-    table = seat_players(bots, start, terminal=sys.stdout)
+    table = Table(bots, start, terminal=sys.stdout)
     for error in table.load_errors.values():
         table.close()
         raise error

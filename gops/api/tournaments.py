@@ -226,7 +226,7 @@ class StoredResults:
         sample = sample_record(self._record, standings, schedule)
         if self._anonymous:
             # The record's order is that of the class list, so the contests are numbered again.
-            contests = sorted(sample.contests, key=lambda each: each.players)
+            contests = sorted(sample.contests, key=lambda each: each.result.players)
             contests = [each._replace(number=at) for at, each in enumerate(contests, 1)]
             return report(standings, schedule, sample._replace(contests=contests), "")
         options = [f"--without={name}" for name in self._without]

@@ -103,10 +103,10 @@ class Session:
 
     def _seat_bots(self, bots: list[BotSpec], stack: ExitStack) -> "Table":
         # Imported here, so that a game whose bots all load late prompts without waiting for them.
-        from gops.hosting.table import seat_players
+        from gops.hosting.table import Table
 
         plan, start = self.plan, self.plan.setup.start(len(self._names))
-        table = seat_players(bots, start, plan.limits, sandbox=plan.sandbox, terminal=self._screen)
+        table = Table(bots, start, plan.limits, sandbox=plan.sandbox, terminal=self._screen)
         stack.callback(table.close)
         errors = table.load_errors.items()
         if problems := [f"{name}: {each}" for name, error in errors for each in error.problems]:

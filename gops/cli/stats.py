@@ -10,8 +10,8 @@ from gops.cli import options
 from gops.cli.console import print_stderr
 from gops.cli.options import Format
 from gops.display.text import Style, counted, fitted, printable, table, width_of
+from gops.entrants.specs import plain_name
 from gops.errors import InputError, did_you_mean
-from gops.records.reader import folded
 from gops.records.saves import read_saves
 from gops.stats.personal import PersonalRecord, people_in, personal_records
 
@@ -40,7 +40,8 @@ def stats(
 
 
 def _called(typed: str, people: set[str]) -> set[str]:
-    if found := people & {typed} or {each for each in people if folded(each) == folded(typed)}:
+    alike = {each for each in people if plain_name(each) == plain_name(typed)}
+    if found := people & {typed} or alike:
         return found
     hint = did_you_mean(typed, people) or "; `gops stats` shows everyone"
     raise InputError(f"no saved game has a person called '{typed}'{hint}")

@@ -241,15 +241,15 @@ def _viewer_data(standings: Standings, setup: Setup, contests: Sequence[SampledC
 
 
 def _contest_data(contest: SampledContest, numbers: dict[str, int]) -> dict[str, Any]:
-    seat_of = contest.players.index
+    result, seat_of = contest.result, contest.result.players.index
     return {
         "number": contest.number,
-        "players": [numbers[name] for name in contest.players],
-        "totals": contest.totals,
-        "winners": [seat_of(name) for name in contest.winners],
+        "players": [numbers[name] for name in result.players],
+        "totals": result.totals,
+        "winners": [seat_of(name) for name in result.winners],
         "faults": [
             {"seat": seat_of(fault.bot), "kind": fault.kind, "game": fault.game, "turn": fault.turn}
-            for fault in contest.faults
+            for fault in result.faults
         ],
         "skipped": contest.games_played - len(contest.games),
         "games": [list(game) for game in contest.games],

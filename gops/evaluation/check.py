@@ -195,7 +195,7 @@ class BotChecker:
         if report.has_strike or self._seconds_left <= 0:
             report.out_of_time = not report.has_strike
             nothing = TallyBuilder(batch.names, batch.groups).tally()
-            return CheckResult(nothing, b"", {}, {}, 0, [], 0)
+            return CheckResult(nothing, b"", {}, {}, [], 0)
         result = self._pool.submit(replace(batch, budget=self._seconds_left / copies)).result()
         assert isinstance(result, CheckResult)
         timing = result.timings[batch.names[0]]

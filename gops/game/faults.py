@@ -8,6 +8,7 @@ import reprlib
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import groupby
+from traceback import walk_tb
 from types import CodeType
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -92,7 +93,8 @@ class SourceMap(NamedTuple):
     def to_forfeit(self, error: BaseException) -> Forfeit:
         if isinstance(error, Forfeit):
             return error
-        frames, detail = _frames_of(error), ""
+        frames = [(frame.f_code.co_filename, line) for frame, line in walk_tb(error.__traceback__)]
+        detail = ""
         if isinstance(error, MemoryError):
             return Forfeit("crash", self.locate(frames, OUT_OF_MEMORY))
         if isinstance(error, SyntaxError) and error.filename in self.files:
@@ -128,14 +130,6 @@ class SourceMap(NamedTuple):
 
 
 NO_SOURCE = SourceMap({})
-
-
-def _frames_of(error: BaseException) -> list[tuple[str, int]]:
-    frames, trace = [], error.__traceback__
-    while trace:
-        frames.append((trace.tb_frame.f_code.co_filename, trace.tb_lineno))
-        trace = trace.tb_next
-    return frames
 
 
 def _only_return_line(code: CodeType | None) -> int | None:

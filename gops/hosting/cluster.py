@@ -29,7 +29,6 @@ import gops
 from gops.entrants.files import files_to_copy
 from gops.entrants.specs import BotSpec, FolderBot
 from gops.errors import GopsError, InputError
-from gops.hosting.launcher import Launcher
 from gops.hosting.pool import Job, JobResult, LocalPool
 from gops.hosting.working_copy import deep_enough
 
@@ -157,7 +156,6 @@ class _Run:
 
     def __init__(self, client_id: str) -> None:
         self.pool = LocalPool(get_worker().state.nthreads)
-        self._launcher = Launcher()  # for a folder that is removed even if this process is killed
         self._folders: dict[str, str] = {}
         watch = (client_id, get_client())
         threading.Thread(target=self._close_with_client, args=watch, daemon=True).start()
@@ -166,7 +164,7 @@ class _Run:
         if not isinstance(bot, FolderBot):
             return bot
         if (top := bot.folder.top) not in self._folders:
-            parent = os.path.join(self._launcher.temporary_folder(), f"{len(self._folders):08}")
+            parent = os.path.join(self.pool.launcher.temporary_folder(), f"{len(self._folders):08}")
             self._folders[top] = _unpack(pickle.loads(folders[top]), parent)
         return replace(bot, folder=bot.folder.moved_to(self._folders[top]))
 
@@ -177,7 +175,6 @@ class _Run:
         with _lock:
             del _runs[client_id]
         self.pool.close()
-        self._launcher.close()
 
 
 _runs: dict[str, _Run] = {}

@@ -21,7 +21,7 @@ from gops.hosting.bot_process import Channel
 from gops.hosting.launcher import Launcher, Subprocess
 from gops.hosting.limits import UNLIMITED, Limits
 from gops.hosting.sandbox import Sandbox
-from gops.hosting.table import Table, seat_players
+from gops.hosting.table import Table
 
 JobResult = TypeVar("JobResult", covariant=True)
 
@@ -87,7 +87,7 @@ class LocalPool:
     """
 
     def __init__(self, size: int) -> None:
-        self.size, self._threads, self._launcher = size, ThreadPoolExecutor(size), Launcher()
+        self.size, self._threads, self.launcher = size, ThreadPoolExecutor(size), Launcher()
         self._idle: list[Subprocess] = []
         self._lock, self._is_closed = threading.Lock(), False
 
@@ -123,7 +123,7 @@ class LocalPool:
             if self._idle and not must_be_new:
                 return self._idle.pop()
             try:
-                worker = Subprocess(self._launcher.start_worker, UNLIMITED, lambda text: None)
+                worker = Subprocess(self.launcher.start_worker, UNLIMITED, lambda text: None)
             except OSError as error:
                 raise HostingError(
                     f"cannot start a worker process: {error}; close other programs, or lower --jobs"
@@ -134,11 +134,11 @@ class LocalPool:
     def close(self) -> None:
         with self._lock:
             self._is_closed = True
-        self._launcher.kill_all()  # so that the jobs under way fail at once
+        self.launcher.kill_all()  # so that the jobs under way fail at once
         self._threads.shutdown(cancel_futures=True)
         while self._idle:
             self._idle.pop().close()
-        self._launcher.close()
+        self.launcher.close()
 
 
 def main(library_path: Sequence[str], temporary_folder: str) -> NoReturn:
@@ -155,10 +155,10 @@ def main(library_path: Sequence[str], temporary_folder: str) -> NoReturn:
 
 
 def _outcome(job: Job[JobResult], launcher: Launcher) -> JobResult | GopsError:
-    options: dict[str, Any] = {"isolate": job.isolate, "sandbox": job.sandbox, "launcher": launcher}
     start = job.setup.start(len(job.lineup))
     try:
-        with closing(seat_players(job.bots, start, job.limits, **options)) as table:
+        table = Table(job.bots, start, job.limits, job.isolate, job.sandbox, launcher)
+        with closing(table):
             return job.run(table)
     except GopsError as error:
         return error

@@ -2,10 +2,10 @@
 
 import sys
 from abc import ABC, abstractmethod
-from typing import Generic, NoReturn, TextIO, TypeVar
+from typing import Generic, NoReturn, TextIO
 
 from gops.entrants.files import with_files
-from gops.entrants.specs import BotSpec, FolderBot, ProgramBot
+from gops.entrants.specs import FolderBot, ProgramBot
 from gops.game.contest import BidFunction, Player
 from gops.game.faults import OUT_OF_MEMORY, Forfeit, Kind
 from gops.game.state import Seat, State
@@ -14,9 +14,7 @@ from gops.hosting.launcher import Launcher, ProcessDied, Subprocess
 from gops.hosting.limits import Limits, Timer
 from gops.hosting.reaper import remove_tree
 from gops.hosting.sandbox import Access, Sandbox, with_refusal
-from gops.hosting.working_copy import variables_for, working_copy
-
-Spec = TypeVar("Spec", bound=BotSpec)
+from gops.hosting.working_copy import Spec, variables_for, working_copy
 
 
 class Proxy(ABC, Generic[Spec]):

@@ -114,7 +114,8 @@ class Watchdog:
     def __init__(
         self, pid: int, limits: Limits, has_answered: Callable[[], bool], kill: Callable[[], None]
     ) -> None:
-        self.pid, self.limits = pid, limits
+        self.pid, self._limits = pid, limits
+        self._tick = max(0.002, min(limits.bid_seconds / 20, limits.game_seconds / 20, 0.05))
         self._has_answered, self._kill = has_answered, kill
         self.time_limit: float | None = None
         """The seconds allowed for the current request, or None if there is no request."""
@@ -166,12 +167,12 @@ class Watchdog:
     def _poll(self) -> None:
         """Return when the process has died or must die, or when this watchdog is closed."""
         request: tuple[int, float] | None = None
-        stopwatch, game, timed_request = None, None, None
+        limits, stopwatch, game, timed_request = self._limits, None, None, None
         request_began, game_began, spared_until = (0.0, 0.0), 0.0, 0.0
         for tick in count(1):
             if self._closed.wait(self._tick):
                 return
-            previous, request, limits = request, self._open_request(), self.limits
+            previous, request = request, self._open_request()
             is_slow = request == previous or limits.game_seconds < math.inf
             owes_answer = bool(request) and is_slow and limits != UNLIMITED
             if not (owes_answer or self.failure or tick % _TICKS_PER_ROUTINE_CHECK == 0):
@@ -207,8 +208,3 @@ class Watchdog:
     def _open_request(self) -> tuple[int, float] | None:
         number, time_limit = self._request_number, self.time_limit
         return None if time_limit is None or self._has_answered() else (number, time_limit)
-
-    @property
-    def _tick(self) -> float:
-        shortest = min(self.limits.bid_seconds, self.limits.game_seconds)
-        return max(0.002, min(shortest / 20, 0.05))

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from gops.game.contest import Result, Setup
-from gops.game.rules import Game
 
 FORMAT_VERSIONS = {"contest": 1, "tournament": 3}
 TOURNAMENT_RECORD = "games.jsonl"
@@ -36,10 +35,6 @@ def make_header(kind: str, setup: Setup, **details: Any) -> dict[str, Any]:
     }
 
 
-def game_json(game: Game) -> dict[str, Any]:
-    return {"prizes": game.prizes, "bids": game.bids, "scores": game.scores}
-
-
 def contest_json(result: Result) -> dict[str, Any]:
     return {
         "seed": result.seed,
@@ -47,7 +42,7 @@ def contest_json(result: Result) -> dict[str, Any]:
         "totals": result.totals,
         "winners": result.winners,
         "faults": [fault._asdict() for fault in result.faults],
-        "games": list(map(game_json, result.games)),
+        "games": [{"prizes": g.prizes, "bids": g.bids, "scores": g.scores} for g in result.games],
         "complete": result.complete,
     }
 

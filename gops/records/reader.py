@@ -4,7 +4,6 @@ A contest is checked by replaying its bids through the rules.
 """
 
 import json
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from heapq import nlargest
@@ -17,6 +16,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import astuple
 
+from gops.entrants.specs import plain_name
 from gops.errors import InputError, did_you_mean
 from gops.game.contest import Result, Setup
 from gops.game.faults import Fault, Kind
@@ -246,10 +246,6 @@ class ContestFilter(NamedTuple):
         return all(name in contest.players for name in self.names)
 
 
-def folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold()
-
-
 def find_player(record: Record, typed: str) -> str:
     """Return a name as the record spells it, ignoring case and Unicode normalisation."""
     try:
@@ -257,7 +253,7 @@ def find_player(record: Record, typed: str) -> str:
         names = [str(entry["name"]) for entry in entries]
     except PARSE_ERRORS:
         raise damaged_header(record.path) from None
-    alike = [name for name in names if folded(name) == folded(typed)]
+    alike = [name for name in names if plain_name(name) == plain_name(typed)]
     if typed in names or len(alike) == 1:
         return typed if typed in names else alike[0]
     hint = did_you_mean(typed, names) or f"; its players include {', '.join(names[:12])}"

@@ -11,7 +11,6 @@ from random import Random
 from typing import NamedTuple, TypeAlias
 
 from gops.game.contest import Result, Setup
-from gops.game.faults import Fault
 from gops.game.rules import Card, Game
 from gops.records.reader import Contest, Record
 from gops.stats.standings import Standings
@@ -33,10 +32,8 @@ _GAMES_COUNTED_A_BOT, _MOST_GAMES_COUNTED = 1500, 20_000
 class SampledContest(NamedTuple):
     number: int
     """Its place in the record, from 1."""
-    players: tuple[str, ...]
-    totals: tuple[int, ...]
-    winners: tuple[str, ...]
-    faults: tuple[Fault, ...]
+    result: Result
+    """Without its games."""
     games_played: int
     games: tuple[bytes, ...]
     """The last games. Each turn is its prize, stake, winning seat and bids.
@@ -121,15 +118,7 @@ class GameSampler:
 
     def add(self, number: int, contest: Result, outcomes: Iterable[Outcome]) -> None:
         games = tuple(map(_packed, contest.games[-self._games_held :]))
-        sampled = SampledContest(
-            number,
-            contest.players,
-            contest.totals,
-            contest.winners,
-            contest.faults,
-            len(contest.games),
-            games,
-        )
+        sampled = SampledContest(number, contest._replace(games=()), len(contest.games), games)
         for outcome in outcomes:
             self._kept.setdefault(outcome, []).append(sampled)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from gops.config.settings import Settings
-from gops.entrants.files import TOO_LARGE, files_to_copy, named_files, with_files
+from gops.entrants.files import TOO_LARGE, named_files, with_files
 from gops.entrants.references import passed_over
 from gops.entrants.specs import BotSpec, FolderBot, PythonBot, shown_path
 from gops.entrants.syntax import imported_names, python_files
@@ -38,9 +38,6 @@ class _LoadJob(Job[Loaded]):
 def load_all(bots: Sequence[BotSpec], settings: Settings, pool: Pool) -> list[Loaded]:
     """Find all that stops each bot from playing under these settings."""
     bots = with_files(bots, settings.private)
-    for bot in bots:
-        if settings.sandbox and isinstance(bot, FolderBot):
-            files_to_copy(bot)
     with ThreadPoolExecutor(min(pool.size, core_count())) as threads:
         bots = list(threads.map(lambda bot: built(bot, settings.limits, settings.sandbox), bots))
     pool.send_files(bots)
@@ -82,16 +79,11 @@ def admit(
     if broken and not skip_broken:
         raise BrokenEntrants(*broken)
     if len(loaded) < settings.seats:
-        raise InputError(
-            *broken,
-            f"That leaves more seats ({settings.seats}) than bots. Fix these bots, or add others.",
-        )
-    if settings.pairing == "gauntlet" and entrants[0][0].name in skipped:
-        raise InputError(
-            *broken,
-            "A gauntlet cannot go on without its first bot. Fix that bot, or put another one "
-            "first.",
-        )
+        lack = f"That leaves more seats ({settings.seats}) than bots."
+        raise InputError(*broken, f"{lack} Fix these bots, or add others.")
+    if settings.pairing == "gauntlet" and bots[0].name in skipped:
+        lack = "A gauntlet cannot go on without its first bot."
+        raise InputError(*broken, f"{lack} Fix that bot, or put another one first.")
     for name, reason in skipped.items():
         warn(f"Skipping {name}: {reason}")
     for warning in _rival_imports([bot for bot in loaded if isinstance(bot, PythonBot)]):

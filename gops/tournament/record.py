@@ -175,7 +175,7 @@ class KeptBatches:
         for deal, line in zip(batch.deals, lines.split(b"\n")[:-1], strict=False):
             contest = self.record.decode(0, line)
             builder.add(deal, contest.seed, contest.totals, contest.forfeits)
-        return BatchResult(builder.tally(), lines, {}, {}, 0.0)
+        return BatchResult(builder.tally(), lines, {}, {})
 
 
 class OwnRecord(KeptBatches):
@@ -262,7 +262,11 @@ def _whole_batches(record: Record, schedule: Schedule, names: set[str], warn: Wa
     cuts = {deal_seeds(schedule.seed, deals[:1])[0]: deals for deals in schedule.all_cuts()}
     spans: Spans = {}
     due: deque[tuple[tuple[str, ...], int]] = deque()  # the rest of the batch that is being read
-    for number, line, place in _whole_lines(record):
+    end = record.header_size
+    for number, line in record.lines():
+        if not line.endswith(b"\n"):  # a killed run normally leaves half a last line
+            break
+        end += len(line)
         try:
             result = record.parse(number, line)
         except DamagedContestError:
@@ -271,25 +275,16 @@ def _whole_batches(record: Record, schedule: Schedule, names: set[str], warn: Wa
             continue
         players, seed = result.players, result.seed
         if seed in cuts and names.issuperset(players):
-            deals, start, builder = cuts[seed], place.start, TallyBuilder(players, (1, 1))
+            deals, start, builder = cuts[seed], end - len(line), TallyBuilder(players, (1, 1))
             due = deque((players, each) for each in deal_seeds(schedule.seed, deals))
         if not due or due.popleft() != (players, seed):
             due.clear()
             continue
         builder.add(0, seed, result.totals, result.faults)
         if not due or builder.has_disqualified_bot:
-            spans.setdefault((players, deals), range(start, place.stop))
+            spans.setdefault((players, deals), range(start, end))
             due.clear()
     return spans
-
-
-def _whole_lines(record: Record) -> Iterator[tuple[int, bytes, range]]:
-    """Yield each line's bytes too. A killed run normally leaves half a last line."""
-    end = record.header_size
-    for number, line in record.lines():
-        end += len(line)
-        if line.endswith(b"\n"):
-            yield number, line, range(end - len(line), end)
 
 
 def _has_only_other_deals(record: Record, schedule: Schedule) -> bool:

@@ -9,15 +9,15 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from time import perf_counter
 from typing import NamedTuple
 
 from gops.game.contest import Result
 from gops.game.faults import Kind
+from gops.game.referee import Referee
 from gops.game.seeds import deal_seeds
 from gops.hosting.limits import Timing
 from gops.hosting.pool import Job, Pool
-from gops.hosting.table import Table
+from gops.hosting.table import INTERRUPTS, Table
 from gops.records.format import contest_line
 from gops.stats.scoreboard import FaultCount, FaultSummary, Lineup, Scoreboard, Tally, TallyBuilder
 
@@ -30,8 +30,6 @@ class BatchResult:
     printed: dict[str, str]
     """The start of what each bot printed."""
     timings: dict[str, Timing]
-    seconds: float
-    """Wall-clock time, including loading."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,8 +47,9 @@ class Batch(Job[BatchResult]):
         return tuple(bot.name for bot in self.bots[: len(self.lineup)])
 
     def play(self, table: Table) -> Iterator[Result]:
-        play = table.contest_player(self.setup, self.names if self.seeds_by_name else None)
-        return map(play, deal_seeds(self.seed, self.deals))
+        names = self.names if self.seeds_by_name else None
+        referee = Referee(table.players, self.setup, interrupts=INTERRUPTS, seed_names=names)
+        return map(referee.play, deal_seeds(self.seed, self.deals))
 
     def run(self, table: Table) -> BatchResult:
         return self.summarise(self.play(table), table)
@@ -64,10 +63,9 @@ class Batch(Job[BatchResult]):
             if builder.has_disqualified_bot:
                 break
         table.close()  # a bot may print as it exits
-        seconds = perf_counter() - table.opened_at
         printed = {name: proxy.printed for name, proxy in table.proxies.items()}
         timings = {name: timer.timing for name, timer in table.timers.items()}
-        return BatchResult(builder.tally(), b"".join(lines), printed, timings, seconds)
+        return BatchResult(builder.tally(), b"".join(lines), printed, timings)
 
 
 class Reporter:

@@ -9,7 +9,7 @@ from gops.entrants.references import expand, resolve
 from gops.errors import InputError
 from gops.game.contest import Setup
 from gops.game.referee import Referee
-from gops.hosting.table import seat_players
+from gops.hosting.table import Table
 
 LOW, HIGH = "def bid(view): return view.hand[0]\n", "def bid(view): return view.hand[-1]\n"
 CLASS = "import gops\nclass {}(gops.Bot):\n    def bid(self, view): return view.hand[{}]\n"
@@ -27,14 +27,14 @@ def first_bids(workdir):
 def loaded(workdir, reference, **fields):
     """Return the bot with what loading has shown of it."""
     bot = replace(resolve(reference, workdir.folder), **fields)
-    with closing(seat_players([bot], State.new())) as table:
+    with closing(Table([bot], State.new())) as table:
         for error in table.load_errors.values():
             raise error
         return table.proxies[bot.name].bot
 
 
 def played(bot, seeds):
-    with closing(seat_players([bot, replace(bot, name="twin")], State.new())) as table:
+    with closing(Table([bot, replace(bot, name="twin")], State.new())) as table:
         return list(map(Referee(table.players, Setup()).play, seeds))
 
 

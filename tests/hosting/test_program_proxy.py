@@ -13,9 +13,10 @@ from gops import State, play_game, play_match, read_record, run_tournament
 from gops.entrants.programs import program
 from gops.entrants.references import built_in
 from gops.game.contest import Setup
+from gops.game.referee import Referee
 from gops.hosting.limits import Limits
 from gops.hosting.program_proxy import ProgramProxy
-from gops.hosting.table import seat_players
+from gops.hosting.table import Table
 from tests.conftest import ROOT, posix_only, wait_for
 
 pytestmark = posix_only
@@ -108,8 +109,8 @@ def test_a_program_that_is_only_late_is_not_told_to_flush(workdir, monkeypatch):
         workdir.folder,
     )
     limits = Limits(bid_seconds=0.1)
-    with closing(seat_players([bot, built_in("random")], State.new(), limits)) as table:
-        (fault,) = table.contest_player(Setup())(1).faults
+    with closing(Table([bot, built_in("random")], State.new(), limits)) as table:
+        (fault,) = Referee(table.players, Setup()).play(1).faults
     assert fault.message == "b.sh: took more than 0.1 s"
 
 

@@ -6,9 +6,9 @@ from random import Random
 from types import SimpleNamespace
 
 import pytest
-from gops.display.viewer import viewer_data
 
 from gops import read_record, run_tournament
+from gops.display.report import _viewer_data
 from gops.game.contest import Result, Setup
 from gops.game.rules import Game
 from gops.results.game_sample import GameSampler
@@ -98,9 +98,9 @@ def test_the_games_take_under_four_megabytes(bots, seats, games):
         if outcomes := sampler.wanted_for(players, totals, []):
             sampler.add(number, Result(0, players, totals, (game,) * games), outcomes)
     sample = sampler.sample()
-    text = viewer_data(standings, setup, sample)
+    text = _viewer_data(standings, setup, sample)
     assert len(text) < 4_000_000
-    wins = {(each.players[0], loser) for each in sample for loser in each.players[1:]}
+    wins = {(each.result.players[0], loser) for each in sample for loser in each.result.players[1:]}
     assert wins >= set(permutations(names[:40], 2))
     assert all(
         each["skipped"] + len(each["games"]) == games for each in json.loads(text)["contests"]

@@ -7,7 +7,7 @@ from gops import Rules
 from gops.config.settings import Settings
 from gops.entrants.references import built_in
 from gops.game.contest import Setup
-from gops.hosting.table import seat_players
+from gops.hosting.table import Table
 from gops.stats.scoreboard import Scoreboard
 from gops.stats.standings import compute_standings
 from gops.tournament.schedule import Schedule
@@ -18,6 +18,6 @@ def identical_standings(bots, games, seed, cards=13, seats=2):
     schedule = Schedule(Settings(deals=games, seats=seats, setup=Setup(Rules(cards))), copies, seed)
     scoreboard = Scoreboard(schedule.groups)
     for batch in schedule.batches(next(schedule.rounds(scoreboard))):
-        with closing(seat_players(batch.bots, batch.setup.start(len(batch.bots)))) as table:
+        with closing(Table(batch.bots, batch.setup.start(len(batch.bots)))) as table:
             scoreboard.add(batch.lineup, batch.run(table).tally)
     return compute_standings(scoreboard, [bot.name for bot in copies], {}, {}, "", seed, True)
