@@ -16,10 +16,10 @@ from typing import Any, NamedTuple, TypeAlias
 from gops.entrants.programs import program_environment
 from gops.errors import HostingError
 from gops.game.faults import COPIES_PREFIX
-from gops.hosting import reaper, sandbox_linux
+from gops.hosting import reaper
 from gops.hosting.bot_process import READY
 from gops.hosting.limits import Limits
-from gops.hosting.sandbox import Access, kept_variables
+from gops.hosting.sandbox import Access, entering, kept_variables
 from gops.hosting.watchdog import Failure, Watchdog
 
 Pipes: TypeAlias = tuple[int, int, int]
@@ -81,7 +81,7 @@ class Launcher:
         """With `access`, the program is in the sandbox from its first instruction."""
         inherited = {**_inherited(bool(access)), **variables}
         inherited = program_environment(inherited, memory_mb, variables.get("TMPDIR", ""))
-        enter = sandbox_linux.entering(access) if access else None
+        enter = entering(access) if access else None
         tag = reaper.new_tag()
         return self._start(command, pipes, inherited, tag, cwd=folder, preexec_fn=enter)
 

@@ -19,8 +19,7 @@ from gops.hosting.loader import load_here
 from gops.hosting.program_proxy import ProgramProxy
 from gops.hosting.proxy import Proxy
 from gops.hosting.python_proxy import PythonProxy
-from gops.hosting.sandbox import Sandbox
-from gops.hosting.sandbox_linux import require_sandbox
+from gops.hosting.sandbox import Sandbox, require_sandbox
 from gops.hosting.working_copy import built
 
 INTERRUPTS = (HostingError, Halt)

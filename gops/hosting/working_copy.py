@@ -24,8 +24,7 @@ from gops.errors import HostingError, InputError
 from gops.home import tables_folder
 from gops.hosting.launcher import Launcher, Pipes, Started, Subprocess
 from gops.hosting.limits import Limits
-from gops.hosting.sandbox import Sandbox, with_refusal
-from gops.hosting.sandbox_linux import require_sandbox
+from gops.hosting.sandbox import Sandbox, require_sandbox, with_refusal
 
 Spec = TypeVar("Spec", bound=BotSpec)
 

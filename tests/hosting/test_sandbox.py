@@ -14,14 +14,13 @@ import pytest
 
 from gops import read_record
 from gops.errors import HostingError
-from gops.hosting import sandbox_linux
-from gops.hosting.sandbox import installed_software
+from gops.hosting.sandbox import installed_software, require_sandbox
 from tests.conftest import wait_for
 
 
 def _why_not():
     try:
-        return sandbox_linux.require_sandbox()
+        return require_sandbox()
     except HostingError as error:
         return str(error)
 
@@ -261,7 +260,7 @@ def test_installed_software_leaves_out_the_organisers_files(workdir, monkeypatch
         pytest.param(
             "import landlockpy as L; L.abi_version = lambda: 5", "6.12", marks=needs_sandbox
         ),
-        ("import gops.hosting.sandbox_linux as S; S.sys = type('', (), {'platform': ''})", "Linux"),
+        ("import gops.hosting.sandbox as S; S.sys = type('', (), {'platform': ''})", "Linux"),
     ],
 )
 def test_no_bot_runs_where_the_sandbox_cannot_be_enforced(workdir, pretence, reason):
