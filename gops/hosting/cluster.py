@@ -140,12 +140,16 @@ def _pack(top: str, names: set[str]) -> bytes:
     return pickle.dumps(dict.fromkeys(names) | packed)
 
 
-@cache
 def _build_id() -> str:
     """Identify this copy of gops by its code too, since two clones may share a version number."""
+    return f"{gops.__version__} ({_code_digest()})"
+
+
+@cache
+def _code_digest() -> str:
     files = sorted(Path(gops.__file__).parent.rglob("*.py"), key=Path.as_posix)
     code = b"".join(map(Path.read_bytes, files)).replace(b"\r\n", b"\n")
-    return f"{gops.__version__} ({hashlib.sha256(code).hexdigest()[:8]})"
+    return hashlib.sha256(code).hexdigest()[:8]
 
 
 # The rest runs on Dask's workers.

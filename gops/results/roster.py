@@ -70,7 +70,7 @@ class Roster:
         for run, numbers in zip(self.runs, self.numbers, strict=True):
             private |= {numbers[name] for name in run.header.skipped}
             for bot in run.header.bots:
-                if bot.is_hand_in:
+                if bot.hand_in or "its hand-in" in bot.sources:  # as versions 1 and 2 mark it
                     private.add(numbers[bot.name])
                 elif str(bot.bot).startswith("gops.bots."):
                     built_in.add(numbers[bot.name])

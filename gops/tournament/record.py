@@ -55,10 +55,6 @@ class Entrant(Struct):
     hand_in: bool = False
     sources: dict[str, str] = {}
 
-    @property
-    def is_hand_in(self) -> bool:
-        return self.hand_in or "its hand-in" in self.sources  # as versions 1 and 2 mark it
-
 
 class Header(Struct):
     """The keys that are read back. `Record.setup` has the rules."""

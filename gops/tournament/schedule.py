@@ -127,7 +127,16 @@ class Schedule:
         """Visit every table on each run of deals, so that partial standings are fair."""
         for deals in self._cuts(round.deals):
             for lineup in round.lineups:
-                yield self.batch(lineup, deals)
+                yield Batch(
+                    tuple(self.bots[bot] for bot in lineup),
+                    lineup,
+                    *self.settings.conditions,
+                    seed=self.seed,
+                    deals=deals,
+                    groups=(self.groups, self.max_deals),
+                    keep_lines=self._keep_lines,
+                    seeds_by_name=True,
+                )
 
     def all_cuts(self) -> Iterator[range]:
         """Yield each run of deals that a batch can have. Extra deals are played one at a time."""
@@ -136,15 +145,3 @@ class Schedule:
 
     def _cuts(self, deals: range) -> Iterator[range]:
         return (deals[at : at + self.batch_size] for at in range(0, len(deals), self.batch_size))
-
-    def batch(self, lineup: Lineup, deals: range) -> Batch:
-        return Batch(
-            tuple(self.bots[bot] for bot in lineup),
-            lineup,
-            *self.settings.conditions,
-            seed=self.seed,
-            deals=deals,
-            groups=(self.groups, self.max_deals),
-            keep_lines=self._keep_lines,
-            seeds_by_name=True,
-        )
