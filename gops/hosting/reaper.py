@@ -71,10 +71,8 @@ def remove_tree(path: str) -> None:
 
 
 def _is_in(sessions: Collection[int], pid: int) -> bool:
-    if sys.platform == "win32":
-        return False
-    else:
-        return bool(sessions and pid) and os.getsid(pid) in sessions  # 0 would mean this process
+    """To `getsid`, 0 would mean this process."""
+    return sys.platform != "win32" and bool(sessions and pid) and os.getsid(pid) in sessions
 
 
 class Reaper:
