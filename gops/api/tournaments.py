@@ -12,7 +12,7 @@ from typing import Any
 from gops.api.games import checked_seed
 from gops.config.reading import read_settings, settings_from
 from gops.config.settings import Settings
-from gops.display.commands import path_word, play_command, shell_command, tournament_command
+from gops.display.commands import path_word, play_command, shell_command
 from gops.display.report import report, season_report
 from gops.display.standings import Round, results_text, timings_csv
 from gops.display.text import printable
@@ -99,7 +99,7 @@ def hold_tournament(
     cluster: str | None,
     reporter: WarningReporter,
 ) -> Standings:
-    settings = settings.with_sandbox(False, (), out, out and out / TOURNAMENT_RECORD)
+    settings = settings.with_sandbox(None, (), out, out and out / TOURNAMENT_RECORD)
     settings = seeded(settings, reporter.warn)
     with ExitStack() as stack:
         folder = None
@@ -151,11 +151,10 @@ def _ranked(
 
 def _publish(folder: ResultsFolder, standings: Standings, outcome: TournamentRun) -> None:
     schedule = outcome.schedule
-    command = tournament_command(schedule.settings, standings.seed, bool(standings.skipped))
     for format in ("json", "csv"):
         folder.write_result(f"standings.{format}", results_text((standings, schedule), format))
     sample = sample_record(Record(folder.record_path), standings, schedule)
-    folder.write_result("report.html", report(standings, schedule, sample, command))
+    folder.write_result("report.html", report(standings, schedule, sample))
     folder.write_result("timings.csv", timings_csv(outcome.timings))
 
 
@@ -180,7 +179,7 @@ class StoredResults:
         anonymous: bool,
         warn: Callable[[str], None],
     ) -> None:
-        self._folders, self._without, self._anonymous = folders, without, anonymous
+        self._folders, self._anonymous = folders, anonymous
         self._warn = warn
         runs = [open_run(folder, warn) for folder in folders]
         paths = [run.record.path.resolve() for run in runs]
@@ -228,10 +227,8 @@ class StoredResults:
             # The record's order is that of the class list, so the contests are numbered again.
             contests = sorted(sample.contests, key=lambda each: each.result.players)
             contests = [each._replace(number=at) for at, each in enumerate(contests, 1)]
-            return report(standings, schedule, sample._replace(contests=contests), "")
-        options = [f"--without={name}" for name in self._without]
-        command = shell_command(["gops", "standings", path_word(self._folders[0]), *options])
-        return report(standings, schedule, sample, command)
+            sample = sample._replace(contests=contests)
+        return report(standings, schedule, sample)
 
     def season(self) -> Season:
         rounds = []

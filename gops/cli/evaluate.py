@@ -68,7 +68,7 @@ def check(
             RARE,
         ),
     ] = None,
-    sandbox: SandboxFlag = False,
+    sandbox: SandboxFlag = None,
     jobs: Annotated[int | None, options.jobs(MAX_JOBS)] = None,
     format: Annotated[Format, options.FORMAT] = "table",
 ) -> None:
@@ -233,6 +233,7 @@ def compare(
             1, 10**9, "Stop after N games or matches. The default is 100,000.", RARE
         ),
     ] = 100_000,
+    sandbox: SandboxFlag = None,
     jobs: Annotated[int | None, options.jobs(MAX_JOBS)] = None,
     format: Annotated[Format, options.FORMAT] = "table",
 ) -> None:
@@ -255,7 +256,7 @@ def compare(
         target or (DEFAULT_TARGET if match else None),
     )
     seed, seats = fresh_seed() if seed is None else seed, seats or settings.seats
-    settings = settings.with_sandbox(False, [*pair, *opponents])
+    settings = settings.with_sandbox(sandbox, [*pair, *opponents])
     plan = CompareConfig(pair, opponents, seats, setup, seed, within / 100, max_games, settings)
     with closing(open_pool(jobs)) as pool, _progress(plan) as on_round:
         if config and not opponents:

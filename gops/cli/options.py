@@ -54,6 +54,11 @@ CONFIG = option("FILE", "Use the players, rules and limits of this tournament fi
 FORMAT = choice("Print a table (the default) or JSON.", RARE)
 
 SandboxFlag = Annotated[
-    bool, flag("--sandbox", "Keep bots away from your files and the network.", RARE)
+    bool | None,
+    flag(
+        "--sandbox/--no-sandbox",
+        "Keep all bots away from your files and the network, or none. The default is hand-ins only.",
+        RARE,
+    ),
 ]
 Pace = Annotated[float, number("SECONDS", 0, _MAX_PACE, "Wait this long after each turn.", RARE)]

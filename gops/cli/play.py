@@ -29,7 +29,7 @@ from gops.game.rules import DEFAULT_TARGET, KING, MIN_SEATS, Ties
 from gops.game.seeds import deal_seeds, fresh_seed
 from gops.hosting.limits import MAX_MEMORY_MB, MAX_SECONDS, MIN_MEMORY_MB, MIN_SECONDS, Limits
 from gops.records.reader import Record
-from gops.records.saves import Plan, new_save_path, read_plan, saves_newest_first
+from gops.records.saves import Plan, lock_save, new_save_path, read_plan, saves_newest_first
 
 _FAULTS = "To repeat a fault (gops prints the command for you)"
 
@@ -83,7 +83,7 @@ def play(
         Path | None, options.option("FILE", "Save the game in this new file.", RARE)
     ] = None,
     pace: Pace = 0,
-    sandbox: SandboxFlag = False,
+    sandbox: SandboxFlag = None,
     format: Annotated[Format, options.FORMAT] = "table",
     tie_turns: Annotated[
         int,
@@ -161,7 +161,7 @@ def play(
     limits = limits._replace(memory_mb=memory_mb or limits.memory_mb)
     limits = limits._replace(game_seconds=game_seconds or limits.game_seconds)
     settings = settings.with_sandbox(sandbox, seated, save)
-    if settings.sandbox or any(isinstance(each, ProgramBot) and each.build for each in seated):
+    if any(isinstance(each, ProgramBot) and each.build for each in seated):
         seated = with_files(seated, settings.private)
     plan = Plan(
         seated, setup, seed, from_memory, limits, settings.sandbox, seed_names=seed_as or None
@@ -226,6 +226,7 @@ def resume(
         Path | None,
         typer.Argument(metavar="FILE", help="A saved game. The default is the latest one."),
     ] = None,
+    sandbox: SandboxFlag = None,
     format: Annotated[Format, options.FORMAT] = "table",
 ) -> None:
     """Continue a saved game or match.
@@ -241,12 +242,13 @@ def resume(
             f"{path} is not a saved game; to continue a tournament, run its `gops tournament` "
             "command again with --resume"
         )
+    lock_save(path)  # before the turns are read, so that they are the latest
     so_far = record.contest(1)
     if so_far.complete:
         replay = _shell_command("replay", *([file] if file else []))
         problem = f"the game in {path} is already over; to see it, run `{replay}`"
         raise InputError(problem, *_unfinished(older))
-    session = Session(read_plan(record, so_far), path, so_far)
+    session = Session(read_plan(record, so_far, sandbox), path, so_far)
     greeting = "Continuing the saved game. Type a card, or help."
     raise typer.Exit(play_until_done(session, format == "json", greeting))
 

@@ -56,7 +56,7 @@ def tournament(
             RARE,
         ),
     ] = None,
-    sandbox: SandboxFlag = False,
+    sandbox: SandboxFlag = None,
     jobs: Annotated[int | None, options.jobs(MAX_JOBS)] = None,
     cluster: Annotated[
         str | None,

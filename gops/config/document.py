@@ -47,8 +47,8 @@ _PLAIN_WORDS = {
 }
 
 
-def read_document(file: Path, shown: str = "") -> tuple[str, yaml.Node]:
-    """Return a file's text and its root node. For a bot.yaml, `shown` is its name in messages."""
+def read_document(file: Path, shown: str = "") -> yaml.Node:
+    """Return a file's root node. For a bot.yaml, `shown` is its name in messages."""
     path = shown or str(file)
     try:
         with file.open("rb") as opened:
@@ -74,7 +74,7 @@ def read_document(file: Path, shown: str = "") -> tuple[str, yaml.Node]:
     if len(documents) > 1:
         line = documents[1].start_mark.line + 1
         raise InputError(f"{path}:{line}: a second document starts here; remove the `---` above")
-    return text, documents[0]
+    return documents[0]
 
 
 def parse_text(text: str) -> yaml.Node:
@@ -83,12 +83,12 @@ def parse_text(text: str) -> yaml.Node:
     return node
 
 
-def document_from_mapping(config: Mapping[str, Any]) -> tuple[str, yaml.Node]:
-    """Return the text and root node of a mapping written as YAML. Keys set to None are dropped."""
+def document_from_mapping(config: Mapping[str, Any]) -> yaml.Node:
+    """Return the root node of a mapping written as YAML. Keys set to None are dropped."""
     try:
         stated = {key: value for key, value in config.items() if value is not None}
         text = yaml.dump(stated, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
-        return text, parse_text(text)
+        return parse_text(text)
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"config: {getattr(error, 'problem', error)}") from None
 

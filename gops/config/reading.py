@@ -37,22 +37,19 @@ from gops.errors import InputError, did_you_mean
 from gops.game.contest import Setup
 from gops.game.rules import DEFAULT_TARGET, Rules
 from gops.hosting.limits import UNLIMITED, Limits
-from gops.hosting.sandbox import Sandbox
 from gops.submissions.unpack import ExceptError, read_exports, read_one_hand_in
 
 
 def read_settings(path: Path, *, for_tournament: bool, with_bots: bool = True) -> Settings:
-    return _settings(*read_document(path), Reader(path), for_tournament, with_bots)
+    return _settings(read_document(path), Reader(path), for_tournament, with_bots)
 
 
 def settings_from(config: Mapping[str, Any]) -> Settings:
     """Read a tournament's keys from a mapping, whose paths are from the working directory."""
-    return _settings(*document_from_mapping(config), Reader(None), for_tournament=True)
+    return _settings(document_from_mapping(config), Reader(None), for_tournament=True)
 
 
-def _settings(
-    text: str, root: Node, reader: Reader, for_tournament: bool, with_bots: bool = True
-) -> Settings:
+def _settings(root: Node, reader: Reader, for_tournament: bool, with_bots: bool = True) -> Settings:
     if not isinstance(root, MappingNode):
         example = "`bots: [random, one-up]`"
         raise InputError(f"{reader.place(root)}: the file must have `key: value` lines: {example}")
@@ -71,13 +68,13 @@ def _settings(
         advice = "change `games` to `matches`, or remove `target`"
         reader.add_problem(nodes["target"], f"`target` is only for matches; {advice}")
     copied = {key: value for key, value in given(keys).items() if key in Settings._fields}
-    settings = Settings(**copied, path=reader.path, text=text)._replace(
+    flag = copied.pop("sandbox", None)
+    settings = Settings(**copied, path=reader.path)._replace(
         name=keys.name or (reader.path.stem if reader.path else "Tournament"),
         setup=Setup(Rules(**given(rules)), (keys.target or DEFAULT_TARGET) if is_match else None),
         deals=(keys.matches or DEFAULT_MATCHES) if is_match else (keys.games or DEFAULT_GAMES),
         limits=Limits(**given(limits)),
         stated_limits=UNLIMITED._replace(**given(limits)),
-        sandbox=Sandbox() if keys.sandbox else None,
     )
     if "hand-ins" in nodes:
         reader.add_problem(nodes["hand-ins"], "`hand-ins` goes in the list of `bots`, after a '- '")
@@ -89,7 +86,7 @@ def _settings(
         if for_tournament:
             for key, problem in _count_problems(settings, all_found=reader.problems == before):
                 reader.add_problem(nodes.get(key, keys.bots), problem)
-    return settings._replace(problems=reader.problems).with_sandbox()
+    return settings._replace(problems=reader.problems).with_sandbox(flag)
 
 
 def _count_problems(settings: Settings, all_found: bool) -> Iterator[tuple[str, str]]:
@@ -286,7 +283,7 @@ def packaged_bot(path: str) -> BotSpec:
 def _read_bot_yaml(file: Path, shown: str) -> BotSpec:
     """Read one entry, which may still have the `- ` or the `bots:` that it was copied with."""
     reader = Reader(Path(shown), file.absolute().parent)
-    _, node = read_document(file, shown)
+    node = read_document(file, shown)
     if isinstance(node, MappingNode) and [key.value for key, _ in node.value] == ["bots"]:
         node = node.value[0][1]
     if isinstance(node, SequenceNode):

@@ -48,26 +48,27 @@ class Settings(NamedTuple):
     stated_limits: Limits = UNLIMITED
     """Only the limits that the file states. `gops play` applies no others."""
     isolate: bool = False
-    sandbox: Sandbox | None = None
+    sandbox: Sandbox | None = Sandbox()
     private: frozenset[str] = frozenset()
     """The real paths that are not among any other bot's files."""
     reuse: Path | None = None
     """A results folder to copy unchanged tables from. It is not a key of the file."""
     entries: tuple[Entry, ...] = ()
     path: Path | None = None
-    text: str = ""
-    """The file as it was read, for the report."""
     problems: tuple[str, ...] = ()
     """All that is wrong in it. The rest is still read, so that its bots can be checked too."""
 
     def with_sandbox(
-        self, switch_on: bool = False, bots: Iterable[object] = (), *paths: Path | None
+        self, flag: bool | None = None, bots: Iterable[object] = (), *paths: Path | None
     ) -> "Settings":
-        """Keep this file, its entrants, and these bots and paths out of other bots' files."""
+        """Keep this file, its entrants, and these bots and paths out of other bots' files.
+
+        `flag` overrides the file. If neither says anything, only hand-ins are sandboxed.
+        """
         bots = [*bots, *(entry.player for entry in self.entries)]
         private = self.private | private_paths(bots, self.path, self.reuse, *paths)
-        sandbox = Sandbox(private) if switch_on or self.sandbox else None
-        return self._replace(private=private, sandbox=sandbox)
+        sandbox = self.sandbox if flag is None else Sandbox(holds_all=True) if flag else None
+        return self._replace(private=private, sandbox=sandbox and sandbox._replace(hidden=private))
 
     @property
     def conditions(self) -> tuple[Setup, Limits, bool, Sandbox | None]:

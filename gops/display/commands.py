@@ -28,6 +28,7 @@ from gops.entrants.specs import (
 from gops.game.contest import Setup
 from gops.game.faults import OUT_OF_MEMORY, Kind
 from gops.game.rules import STANDARD
+from gops.hosting.sandbox import Sandbox
 from gops.stats.scoreboard import FaultCount
 from gops.tournament.runner import Batch
 
@@ -52,13 +53,6 @@ def _for_windows(word: str) -> str:
     if re.fullmatch(r"[\w./\\:=+-]+", word):
         return word
     return '"' + re.sub(r"\\+$", r"\g<0>\g<0>", word) + '"'
-
-
-def tournament_command(settings: Settings, seed: int, skip_broken: bool) -> str:
-    words = ["gops", "tournament", str(settings.path or "config.yaml"), "--seed", str(seed)]
-    if settings.sandbox:
-        words.append("--sandbox")
-    return shell_command([*words, "--skip-broken"] if skip_broken else words)
 
 
 def path_word(path: Path) -> str:
@@ -121,8 +115,10 @@ def play_command(
         options += ["--memory-mb", str(batch.limits.memory_mb)]
     if batch.seeds_by_name:
         options += [f"--seed-as={name}" for name in batch.names]
-    if batch.sandbox:
+    if batch.sandbox and batch.sandbox.holds_all:
         options.append("--sandbox")
+    elif not batch.sandbox and any(bot.hand_in for bot in batch.bots):
+        options.append("--no-sandbox")
     if batch.setup.tie_turns:
         options += ["--tie-turns", str(batch.setup.tie_turns)]
     if warm_up:
@@ -149,7 +145,7 @@ def authors_command(finding: "Finding") -> str:
     bot, *rivals = finding.batch.bots
     own = replace(bot, argument=_argument_at_home(bot), hand_in=None)
     # The author's system may have no sandbox.
-    sandbox = finding.batch.sandbox if "sandbox" in finding.faults.message else None
+    sandbox = Sandbox(holds_all=True) if "sandbox" in finding.faults.message else None
     batch = replace(finding.batch, bots=(own, *rivals), sandbox=sandbox)
     return check_command(finding._replace(batch=batch), Settings())
 

@@ -1,6 +1,7 @@
 """The HTML report: one file, with the games that viewer.js shows."""
 
 import json
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,7 +21,8 @@ _CELL = 10  # the side of a square in a bid chart
 _LOAD_NOTHING = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 
 
-def report(standings: Standings, schedule: Schedule, sample: RecordSample, command: str) -> str:
+def report(standings: Standings, schedule: Schedule, sample: RecordSample) -> str:
+    """It is sent to entrants, so it holds no command, no path and nothing of the file's text."""
     ranks = f"A rank marked ~ is {shown.TOO_CLOSE}."
     if standings.bracket:
         ranks = "The rank is by the round reached."
@@ -48,7 +50,8 @@ made for that prize, in a sample of the games.</p>
 <div class="styles">{"".join(charts)}</div>
 <h2>Faults</h2>
 {_faults(standings)}
-{_how_to_repeat(command, schedule.settings.text)}
+<h2>Settings</h2>
+{_settings(schedule)}
 {_asset("viewer.html")}<script id="games" type="application/json">{games}</script>
 <script>
 {_asset("viewer.js")}</script>"""
@@ -92,14 +95,18 @@ def _asset(name: str) -> str:
     return Path(__file__).with_name(name).read_text("utf-8")
 
 
-def _how_to_repeat(command: str, config: str) -> str:
-    """A report that is made from a record has no config, and an anonymous one has no command."""
-    return f"<h2>To repeat this run</h2>\n{_block(command)}{_block(config)}" if command else ""
-
-
-def _block(text: str) -> str:
-    lines = [html_text(line.expandtabs()) for line in text.splitlines()]
-    return "<pre>{}</pre>".format("\n".join(lines)) if lines else ""
+def _settings(schedule: Schedule) -> str:
+    settings = schedule.settings
+    rules, target, _, _ = settings.setup
+    values = {"matches": settings.deals, "target": target} if target else {"games": settings.deals}
+    limits = {key: each for key, each in settings.limits._asdict().items() if each < math.inf}
+    lines = [
+        *(f"{key}: {value}" for key, value in values.items()),
+        f"seed: {schedule.seed}\nseats: {settings.seats}\npairing: {settings.pairing}",
+        f"rules: {{cards: {rules.cards}, ties: {rules.ties}}}",
+        f"limits: {{{', '.join(f'{key}: {value:.9g}' for key, value in limits.items())}}}",
+    ]
+    return "<pre>{}</pre>".format("\n".join(lines))
 
 
 def _name(name: str) -> str:
@@ -206,7 +213,6 @@ def _bid_chart(counts: Counter[tuple[Card, Card]], cards: int) -> str:
 def _faults(standings: Standings) -> str:
     items = [
         f"<b>{_name(each.bot)}</b>, {each.kind} &times; {each.count:,}: {html_text(each.message)}"
-        f"{_block(each.reproduce)}"
         for each in standings.faults
     ]
     effect = "it loses its last matchup" if standings.bracket else "none of its contests count"

@@ -13,7 +13,7 @@ from gops.hosting.bot_process import MAX_PRINTED
 from gops.hosting.launcher import Launcher, ProcessDied, Subprocess
 from gops.hosting.limits import Limits, Timer
 from gops.hosting.reaper import remove_tree
-from gops.hosting.sandbox import Access, Sandbox, with_refusal
+from gops.hosting.sandbox import Access, Sandbox, require_sandbox, sandbox_for, with_refusal
 from gops.hosting.working_copy import Spec, variables_for, working_copy
 
 
@@ -32,6 +32,8 @@ class Proxy(ABC, Generic[Spec]):
         terminal: TextIO | None,
         sandbox: Sandbox | None,
     ) -> None:
+        if sandbox := sandbox_for(bot, sandbox):
+            require_sandbox()
         self._is_copied = bool(sandbox or (isinstance(bot, FolderBot) and bot.folder.root))
         if self._is_copied:
             (bot,) = with_files([bot], sandbox.hidden if sandbox else ())

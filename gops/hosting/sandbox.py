@@ -43,6 +43,11 @@ _REFUSED = re.compile(
 )
 
 
+def sandbox_for(bot: BotSpec, sandbox: "Sandbox | None") -> "Sandbox | None":
+    """Return the sandbox only if it holds this bot."""
+    return sandbox if sandbox and (sandbox.holds_all or bot.hand_in) else None
+
+
 class Access(NamedTuple):
     """The files and folders that one sandboxed process may use."""
 
@@ -53,6 +58,8 @@ class Access(NamedTuple):
 class Sandbox(NamedTuple):
     hidden: frozenset[str] = frozenset()
     """The real paths of the config, the record and the entrants. No rule makes them readable."""
+    holds_all: bool = False
+    """Otherwise it holds only hand-ins."""
 
     def access(self, bot: BotSpec, working_copy: str) -> Access:
         """`bot` is where the organiser has it, and not yet in its working copy."""
@@ -162,8 +169,9 @@ def require_sandbox() -> None:
     """Raise, with the reason, unless this system can enforce all of the sandbox."""
     if reason := _why_not():
         raise HostingError(
-            f"the sandbox cannot be used, so no bot was run: {reason}. "
-            "If you trust the bots, you can run them without the sandbox."
+            f"This machine has no sandbox, so gops did not run the bots that need it: {reason}.\n"
+            "It is safer to use Linux 5.13 or later, as in WSL2, a container or a virtual machine.\n"
+            "If you trust the bots with all your files, add --no-sandbox, or `sandbox: false`."
         )
 
 
@@ -178,8 +186,6 @@ def _why_not() -> str:
         access = Access(installed_software(frozenset()), ())
         trial = [sys.executable, "-I", "-S", "-c", ""]
         subprocess.run(trial, preexec_fn=entering(access), capture_output=True, check=True)
-    except ImportError:
-        return 'run `pip install -e ".[sandbox]"` in your clone of gops'
     except (OSError, RuntimeError, subprocess.SubprocessError) as error:
         return f"a test of it failed: {error}"
     return ""

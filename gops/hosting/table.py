@@ -19,7 +19,7 @@ from gops.hosting.loader import load_here
 from gops.hosting.program_proxy import ProgramProxy
 from gops.hosting.proxy import Proxy
 from gops.hosting.python_proxy import PythonProxy
-from gops.hosting.sandbox import Sandbox, require_sandbox
+from gops.hosting.sandbox import Sandbox
 from gops.hosting.working_copy import built
 
 INTERRUPTS = (HostingError, Halt)
@@ -43,8 +43,6 @@ class Table:
         launcher: Launcher | None = None,
         terminal: TextIO | None = None,
     ) -> None:
-        if sandbox:
-            require_sandbox()
         self.launcher, self._cleanup = launcher or Launcher(), ExitStack()
         if not launcher:
             self._cleanup.callback(self.launcher.close)

@@ -24,7 +24,7 @@ from gops.errors import HostingError, InputError
 from gops.home import tables_folder
 from gops.hosting.launcher import Launcher, Pipes, Started, Subprocess
 from gops.hosting.limits import Limits
-from gops.hosting.sandbox import Sandbox, require_sandbox, with_refusal
+from gops.hosting.sandbox import Sandbox, require_sandbox, sandbox_for, with_refusal
 
 Spec = TypeVar("Spec", bound=BotSpec)
 
@@ -86,9 +86,9 @@ def built(bot: BotSpec, limits: Limits, sandbox: Sandbox | None) -> BotSpec:
     """Return the bot as it plays, or a BrokenBot. One with no `build` is returned as it is."""
     if not (isinstance(bot, ProgramBot) and bot.build):
         return bot
-    if sandbox:
-        require_sandbox()
     (bot,) = with_files([bot], sandbox.hidden if sandbox else ())
+    if sandbox := sandbox_for(bot, sandbox):
+        require_sandbox()
     digests = [
         (name, file_digest(os.path.join(bot.folder.top, name))) for name in files_to_copy(bot)
     ]

@@ -1,5 +1,6 @@
 """Saved contests: who sat at the table, where the file goes, and which one is the latest."""
 
+import atexit
 import math
 import os
 import time
@@ -10,7 +11,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gops.entrants.files import private_paths
-from gops.entrants.specs import BotSpec, Folder, FolderBot, Human, ModuleBot, ProgramBot, PythonBot
+from gops.entrants.specs import (
+    BotSpec,
+    Folder,
+    FolderBot,
+    HandIn,
+    Human,
+    ModuleBot,
+    ProgramBot,
+    PythonBot,
+)
 from gops.errors import InputError
 from gops.game.contest import Result, Setup
 from gops.home import saves_folder
@@ -27,6 +37,7 @@ from gops.records.format import (
 from gops.records.reader import PARSE_ERRORS, Record, damaged_header
 
 _BYTES_PER_TURN = 2000
+_locks: dict[Path, Any] = {}
 
 
 class Plan(NamedTuple):
@@ -37,21 +48,26 @@ class Plan(NamedTuple):
     seed: int
     from_memory: bool = False
     limits: Limits = UNLIMITED
-    sandbox: Sandbox | None = None
+    sandbox: Sandbox | None = Sandbox()
     seed_names: list[str] | None = None
     """To repeat a contest of a tournament. Such a contest is never saved."""
 
 
-def read_plan(record: Record, so_far: Result) -> Plan:
+def read_plan(record: Record, so_far: Result, flag: bool | None = None) -> Plan:
+    """`flag` overrides what the save says of the sandbox."""
     header = record.header
     try:
         players = list(map(_player_in, header["players"]))
         if tuple(player.name for player in players) != so_far.players:
             raise ValueError
         limits = UNLIMITED._replace(**{k: +v for k, v in header.get("limits", {}).items()})
+        # `sandbox` is false, or lists the hidden paths of a sandbox that holds every bot.
+        stored = header.get("sandbox")
+        flag = flag if flag is not None or stored is None else stored is not False
+        paths = map(Path, stored or header.get("hidden", ()))
         sandbox = None
-        if "sandbox" in header:  # it lists the hidden paths, and the save may have been moved
-            sandbox = Sandbox(private_paths(players, record.path, *map(Path, header["sandbox"])))
+        if flag or (flag is None and any(getattr(each, "hand_in", None) for each in players)):
+            sandbox = Sandbox(private_paths(players, record.path, *paths), holds_all=bool(flag))
         return Plan(players, record.setup, so_far.seed, header["from_memory"], limits, sandbox)
     except PARSE_ERRORS:
         raise damaged_header(record.path) from None
@@ -66,8 +82,8 @@ def _player_in(stored: dict[str, Any]) -> BotSpec | Human:
         raise ValueError
     if module in ("gops.bots.champion", "gops.bots.expert"):
         params.pop("version", None)  # a saved game goes on with today's play
-    root = ""
-    if "hand_in" in stored:  # it lists the folders between the root and the bot's own
+    root, hand_in = "", HandIn() if "hand_in" in stored else None
+    if hand_in and path:  # the key lists the folders between the root and the bot's own
         root = str(Path(path, "_").parents[len(stored["hand_in"])])
     folder = Folder(path, stored["shown_folder"], root)
     bot: BotSpec = ModuleBot(name, module=module, attribute=attribute)
@@ -78,7 +94,7 @@ def _player_in(stored: dict[str, Any]) -> BotSpec | Human:
         bot = PythonBot(
             name, folder=folder, file=stored["file"], module=module, attribute=attribute
         )
-    return replace(bot, params=params, spellings=stored["spellings"])
+    return replace(bot, params=params, spellings=stored["spellings"], hand_in=hand_in)
 
 
 def _player_json(player: BotSpec | Human) -> dict[str, Any]:
@@ -100,9 +116,34 @@ def _player_json(player: BotSpec | Human) -> dict[str, Any]:
         stored["command"] = player.command
         if player.build:
             stored["build"] = player.build
-    if folder.root:
+    if player.hand_in:
         stored["hand_in"] = folder.within_root
     return stored
+
+
+def lock_save(path: Path) -> None:
+    """Keep other terminals from playing on in this file, until this process ends."""
+    real = path.resolve()
+    if real not in _locks:
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(real.with_name(f".{real.name}.lock"), timeout=0)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(
+                f"the game in {path} is open in another terminal; finish it or type quit there"
+            ) from None
+        except OSError:
+            return  # it cannot be saved either, and saving will say so
+        _locks[real] = lock
+        atexit.register(_unlock, lock)
+
+
+def _unlock(lock: Any) -> None:
+    with suppress(OSError):
+        os.unlink(lock.lock_file)
+    lock.release()
 
 
 class SaveFile:
@@ -110,12 +151,17 @@ class SaveFile:
 
     def __init__(self, path: Path, plan: Plan) -> None:
         self.path = path.absolute()
+        lock_save(path)
         players = list(map(_player_json, plan.players))
         header = make_header("contest", plan.setup, players=players, from_memory=plan.from_memory)
         if limits := {k: v for k, v in plan.limits._asdict().items() if v < math.inf}:
             header["limits"] = limits
-        if plan.sandbox:
+        if plan.sandbox and plan.sandbox.holds_all:
             header["sandbox"] = sorted(plan.sandbox.hidden)
+        elif any("hand_in" in each for each in players):
+            header |= (
+                {"hidden": sorted(plan.sandbox.hidden)} if plan.sandbox else {"sandbox": False}
+            )
         self._header = json_line(header)
         self._turns_to_skip = 0
 

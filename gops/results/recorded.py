@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from itertools import count, groupby
+from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from gops.entrants.specs import BotSpec
 from gops.errors import InputError
 from gops.game.faults import Kind
 from gops.game.seeds import deal_seeds
+from gops.hosting.limits import Limits
 from gops.records.format import TOURNAMENT_RECORD
 from gops.records.reader import PARSE_ERRORS, Record
 from gops.stats.people import Person, match_people
@@ -95,6 +97,9 @@ def recount(run: RecordedRun, check_bids: bool = True) -> Recount:
     record, header, names = run.record, run.header, run.header.names
     keys = ("name", "seed", "deals", "seats", "pairing", "max_tables")
     settings = Settings(setup=record.setup, **{key: getattr(header, key) for key in keys})
+    settings = settings._replace(
+        limits=Limits(*(header.limits.get(k, inf) for k in Limits._fields))
+    )
     schedule = Schedule(settings, list(map(BotSpec, names)), header.seed)
     scoreboard, numbers = schedule.new_scoreboard(), {name: at for at, name in enumerate(names)}
     first_faults: dict[tuple[Lineup, int, Kind], int] = {}

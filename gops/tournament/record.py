@@ -15,12 +15,13 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from gops.config.schema import MAX_DEALS, MAX_TABLES
-from gops.config.settings import PairingName
+from gops.config.settings import PairingName, Settings
 from gops.entrants.files import Fingerprint, changed_files, fingerprint
 from gops.entrants.specs import BotSpec, ProgramBot, as_entered
 from gops.errors import InputError
 from gops.game.rules import MAX_SEATS, MIN_SEATS
 from gops.game.seeds import MAX_SEED, deal_seeds
+from gops.hosting.sandbox import sandbox_for
 from gops.records.folder import ResultsFolder
 from gops.records.format import (
     FORMAT_VERSIONS,
@@ -42,7 +43,7 @@ from gops.tournament.runner import Batch, BatchResult
 from gops.tournament.schedule import Schedule
 
 _SETUP = ("rules", "target", "prizes", "tie_turns")
-TABLE_SETTINGS = (*_SETUP, "seed", "deals", "seats", "limits", "isolate", "sandbox")
+TABLE_SETTINGS = (*_SETUP, "seed", "deals", "seats", "limits", "isolate")
 """What decides the contests of a table, besides its bots."""
 RUN_SETTINGS = (*TABLE_SETTINGS, "name", "pairing", "max_tables")
 
@@ -67,6 +68,7 @@ class Header(Struct):
     pairing: PairingName
     max_tables: Annotated[int, Meta(ge=1, le=MAX_TABLES)]
     bots: list[Entrant]
+    limits: dict[str, float] = {}
     files: Fingerprint = field(default_factory=lambda: fingerprint([]))
     ids: dict[str, str] = {}
     skipped: dict[str, str] = {}
@@ -111,8 +113,7 @@ def header_for(
         max_tables=settings.max_tables,
         limits={key: each for key, each in settings.limits._asdict().items() if each < math.inf},
         isolate=settings.isolate,
-        sandbox=bool(settings.sandbox),
-        bots=list(map(_bot_json, schedule.bots)),
+        bots=[_bot_json(bot, settings) for bot in schedule.bots],
         files=fingerprint(schedule.bots),
         ids=settings.ids,
         skipped=skipped,
@@ -121,10 +122,12 @@ def header_for(
     return dict(json.loads(json_line(header)))
 
 
-def _bot_json(bot: BotSpec) -> dict[str, Any]:
+def _bot_json(bot: BotSpec, settings: Settings) -> dict[str, Any]:
     stored: dict[str, Any] = {"name": bot.name, "bot": bot.reference}
     if isinstance(entered := as_entered(bot), ProgramBot):
         stored |= {"bot": entered.command, "build": entered.build}
+    has_process = settings.isolate or bot.hand_in or not bot.is_built_in
+    stored["sandbox"] = bool(has_process and sandbox_for(bot, settings.sandbox))
     return stored | {"params": encode_params(bot.params), "hand_in": bool(bot.hand_in)}
 
 
@@ -247,7 +250,7 @@ def _changed_bots(record: Record, schedule: Schedule, now: dict[str, Any]) -> di
     files, changed = changed_files(in_both, read_header(record).files), {}
     for bot in now["bots"]:
         name = bot["name"]
-        found = list(differences(before.get(name, bot), bot, ("bot", "build", "params")))
+        found = list(differences(before.get(name, bot), bot, ("bot", "build", "params", "sandbox")))
         if found := found + ([files[name]] if name in files else []):
             changed[name] = f"'{name}' has changed: {'; '.join(found)}"
     return changed

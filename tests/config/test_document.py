@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 
 from gops.config.document import Reader, document_from_mapping, read_document
 from gops.errors import InputError
@@ -16,7 +17,8 @@ FILES = ["bot: {}.py", "name: {}\nbots: [random, one-up]\n", "# {}\nbot: bot.py\
 def test_a_short_file_with_an_accented_name_is_decoded_exactly(workdir, encoding):
     names = WESTERN_NAMES if encoding == "cp1252" else WESTERN_NAMES + OTHER_NAMES
     for text in (file.format(name) for file in FILES for name in names):
-        assert read_document(workdir.write("t.yaml", text.encode(encoding)))[0] == text
+        read = read_document(workdir.write("t.yaml", text.encode(encoding)))
+        assert yaml.serialize(read) == yaml.serialize(yaml.compose(text))
 
 
 @pytest.mark.parametrize(
@@ -43,7 +45,7 @@ def test_a_file_that_ends_within_a_character_is_refused(workdir):
 
 
 def read_back(value):
-    _, root = document_from_mapping({"key": value})
+    root = document_from_mapping({"key": value})
     return Reader(None).param(root)["key"]
 
 
