@@ -27,7 +27,7 @@ _GROUPS = {
     "Study the game": ("advise", "solve"),
 }
 _COMMANDS = {name: heading for heading, names in _GROUPS.items() for name in names}
-_MODULES = {"rules": "play", "resume": "play", "new": "bots", "standings": "tournament"}
+_MODULES = {"rules": "play", "resume": "play", "new": "bots"}
 _MODULES |= {"advise": "study", "solve": "study", "check": "evaluate", "compare": "evaluate"}
 """A subcommand is the function of its name, in the module of its name unless it is listed here."""
 

@@ -57,7 +57,7 @@ SandboxFlag = Annotated[
     bool | None,
     flag(
         "--sandbox/--no-sandbox",
-        "Keep all bots away from your files and the network, or none. The default is hand-ins only.",
+        "Keep all bots, or none, from your files and the network. The default is hand-ins.",
         RARE,
     ),
 ]

@@ -170,7 +170,7 @@ def require_sandbox() -> None:
     if reason := _why_not():
         raise HostingError(
             f"This machine has no sandbox, so gops did not run the bots that need it: {reason}.\n"
-            "It is safer to use Linux 5.13 or later, as in WSL2, a container or a virtual machine.\n"
+            "The safe choice is Linux 5.13 or later, as in WSL2, a container or a VM.\n"
             "If you trust the bots with all your files, add --no-sandbox, or `sandbox: false`."
         )
 

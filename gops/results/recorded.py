@@ -1,4 +1,4 @@
-"""Reads a tournament back from its folder: to count it again, or to seed another by it."""
+"""Reads a tournament back from its folder, and counts it again."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from gops.config.settings import Entry, Settings
+from gops.config.settings import Settings
 from gops.entrants.specs import BotSpec
 from gops.errors import InputError
 from gops.game.faults import Kind
@@ -18,7 +18,6 @@ from gops.game.seeds import deal_seeds
 from gops.hosting.limits import Limits
 from gops.records.format import TOURNAMENT_RECORD
 from gops.records.reader import PARSE_ERRORS, Record
-from gops.stats.people import Person, match_people
 from gops.stats.scoreboard import Lineup, Scoreboard, TallyBuilder
 from gops.stats.standings import Absent, FaultRow, Notice
 from gops.tournament.record import Header, read_header
@@ -148,53 +147,3 @@ def _is_complete(run: RecordedRun, schedule: Schedule, scoreboard: Scoreboard) -
             f"{run.record.advice}"
         )
     return False
-
-
-def seeded(settings: Settings, warn: Callable[[str], None]) -> Settings:
-    """Return the settings with their entries in the order of the seeds."""
-    if settings.problems:
-        return settings  # every entrant is still loaded, so that all problems are listed at once
-    entries = settings.entries
-    if settings.seeding:
-        entries = _in_ranked_order(settings, settings.seeding, warn)
-    return settings._replace(entries=entries[: settings.top])
-
-
-def _in_ranked_order(
-    settings: Settings, seeding: str, warn: Callable[[str], None]
-) -> tuple[Entry, ...]:
-    entries, ids = settings.entries, settings.ids
-    where = f"{settings.path.as_posix() if settings.path else 'config'}: `seeding`: {seeding}"
-    people = [Person(entry.player.name, ids.get(entry.player.name)) for entry in entries]
-    ranked = _ranked_people(settings.folder / seeding, where)
-    places = match_people(people, ranked, warn)
-    if not places:
-        raise InputError(f"{where} ranks none of these entrants; check that it is the right folder")
-    entered = set(places.values())
-    if settings.pairing == "gauntlet":
-        places[0] = -1  # the first bot of the list is the one that meets all the others
-    if unranked := [person.name for at, person in enumerate(people) if at not in places]:
-        warn(f"Seeded last, because {seeding} does not rank them: {', '.join(unranked)}.")
-    top = ranked[: settings.top]
-    if absent := [person.name for at, person in enumerate(top) if at not in entered]:
-        warn(f"Ranked in {seeding}, but not entered here: {', '.join(absent)}.")
-    order = sorted(range(len(entries)), key=lambda at: places.get(at, len(ranked)))
-    return tuple(entries[at] for at in order)
-
-
-def _ranked_people(folder: Path, where: str) -> list[Person]:
-    if not folder.is_dir():
-        raise InputError(
-            f"{where} is not a results folder; give the --out folder of an earlier run"
-        )
-    if not (folder / "standings.json").exists():
-        raise InputError(
-            f"{where} has no standings.json; if its run was stopped, finish it with --resume"
-        )
-    if not (stored := read_published(folder)):
-        raise InputError(
-            f"{where} has a damaged standings.json; to write it again, use `gops standings --out`"
-        )
-    if not stored.complete:
-        raise InputError(f"{where} is unfinished; finish it with --resume")
-    return [Person(row.name, row.id or None) for row in stored.standings]

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from gops import run_tournament
-from gops.api.tournaments import StoredResults
+from gops.api.standings import StoredResults
 from gops.cli import app
 from gops.errors import InputError
 from tests.conftest import TESTS, rows_by_name

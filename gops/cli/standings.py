@@ -1,0 +1,71 @@
+"""`gops standings`, which ranks again without playing."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gops.api.standings import StoredResults
+from gops.cli import options
+from gops.cli.console import print_stderr
+from gops.cli.tournament import FORMAT, print_results
+from gops.display.standings import ResultsFormat, results_text
+from gops.errors import InputError
+from gops.records.format import TOURNAMENT_RECORD, write_atomically
+
+
+def standings(
+    folders: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FOLDER...",
+            help="A tournament's results folder. Give several to rank a season.",
+        ),
+    ],
+    without: Annotated[
+        list[str] | None,
+        options.option(
+            "NAME",
+            "Leave out the entrant with this name or id, and its games. You can repeat this "
+            "option.",
+        ),
+    ] = None,
+    anonymous: Annotated[
+        bool,
+        options.flag(
+            "--anonymous", "Hide the names of the hand-ins, so that you can publish the results."
+        ),
+    ] = False,
+    out: Annotated[
+        Path | None, options.option("FOLDER", "Save the standings and a report in this folder.")
+    ] = None,
+    format: Annotated[ResultsFormat, FORMAT] = "table",
+) -> None:
+    """Rank the bots from saved results, without playing again.
+
+    gops standings results
+        Show the standings of the tournament in the folder results.
+    gops standings week1 week2 --out season
+        Rank a season of two tournaments, and write a report.
+    gops standings results --anonymous --out public
+        Write a report that hides the students' names.
+    """
+    if out and out.exists() and not out.is_dir():
+        raise InputError(f"--out {out} is a file; give the name of a folder")
+    if out and (out / TOURNAMENT_RECORD).exists():
+        raise InputError(f"{out} holds a tournament's own results; choose another folder for --out")
+    results = StoredResults(folders, without or [], anonymous, print_stderr)
+    ranked = results.season() if len(folders) > 1 else results.round()
+    print_results(ranked, format)
+    if out:
+        files = {
+            "standings.json": results_text(ranked, "json"),
+            "standings.csv": results_text(ranked, "csv"),
+            "report.html": results.report(ranked),
+        }
+        out.mkdir(parents=True, exist_ok=True)
+        for name, text in files.items():
+            write_atomically(out / name, text.encode(errors="backslashreplace"))
+        print_stderr(f"The report is {out / 'report.html'}")
+    for note in results.private_notes() if anonymous else ():
+        print_stderr(note)  # so that the key is in no file or output that is published
