@@ -23,8 +23,8 @@ from gops.evaluation.portability import portability_warnings
 from gops.game.contest import Result, Setup, unique_names
 from gops.game.faults import STRIKE_KINDS, Kind
 from gops.game.rules import DEFAULT_TARGET, MAX_SEATS, MIN_SEATS, Rules
+from gops.hosting.building import built
 from gops.hosting.pool import Pool
-from gops.hosting.working_copy import built
 from gops.stats.scoreboard import FaultCount, TallyBuilder
 from gops.stats.standings import Notice
 from gops.tournament.admission import load_all, unused_bot_text

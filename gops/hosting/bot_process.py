@@ -170,7 +170,7 @@ def main(library_path: Sequence[str], forkserver: str = "", *preloaded: str) -> 
     if not forkserver:
         return BotProcess(library_path).run()
     if forkserver == "sandboxed-forkserver":
-        from gops.hosting.sandbox import prepare
+        from gops.hosting.sandbox_linux import prepare
 
         prepare()
     for module in preloaded:
@@ -277,7 +277,7 @@ class BotProcess:
     def _load(self, request: LoadRequest) -> Player | None:
         bot, start, limits, at_terminal, variables, access = request
         if access:
-            from gops.hosting.sandbox import enter
+            from gops.hosting.sandbox_linux import enter
 
             enter(access)
         os.environ.update(variables)

@@ -19,7 +19,8 @@ from gops.game.faults import COPIES_PREFIX
 from gops.hosting import reaper
 from gops.hosting.bot_process import READY
 from gops.hosting.limits import Limits
-from gops.hosting.sandbox import Access, entering, kept_variables
+from gops.hosting.sandbox import Access, kept_variables
+from gops.hosting.sandbox_linux import entering
 from gops.hosting.watchdog import Failure, Watchdog
 
 Pipes: TypeAlias = tuple[int, int, int]

@@ -13,7 +13,8 @@ from gops.hosting.bot_process import MAX_PRINTED
 from gops.hosting.launcher import Launcher, ProcessDied, Subprocess
 from gops.hosting.limits import Limits, Timer
 from gops.hosting.reaper import remove_tree
-from gops.hosting.sandbox import Access, Sandbox, require_sandbox, sandbox_for, with_refusal
+from gops.hosting.sandbox import Access, Sandbox, sandbox_for, with_refusal
+from gops.hosting.sandbox_linux import require_sandbox
 from gops.hosting.working_copy import Spec, variables_for, working_copy
 
 

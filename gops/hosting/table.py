@@ -13,6 +13,7 @@ from gops.game.contest import BidFunction, Player
 from gops.game.faults import Forfeit
 from gops.game.referee import Halt
 from gops.game.state import Seat, State, View
+from gops.hosting.building import built
 from gops.hosting.launcher import Launcher
 from gops.hosting.limits import UNLIMITED, Limits, Timer
 from gops.hosting.loader import load_here
@@ -20,7 +21,6 @@ from gops.hosting.program_proxy import ProgramProxy
 from gops.hosting.proxy import Proxy
 from gops.hosting.python_proxy import PythonProxy
 from gops.hosting.sandbox import Sandbox
-from gops.hosting.working_copy import built
 
 INTERRUPTS = (HostingError, Halt)
 """The exceptions that are no bot's fault."""

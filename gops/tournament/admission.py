@@ -12,9 +12,9 @@ from gops.entrants.references import passed_over
 from gops.entrants.specs import BotSpec, FolderBot, PythonBot, shown_path
 from gops.entrants.syntax import imported_names, python_files
 from gops.errors import InputError
+from gops.hosting.building import built
 from gops.hosting.pool import Job, Pool, core_count
 from gops.hosting.table import Table
-from gops.hosting.working_copy import built
 from gops.stats.standings import Notice
 
 

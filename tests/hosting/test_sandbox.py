@@ -14,7 +14,8 @@ import pytest
 
 from gops import read_record
 from gops.errors import HostingError
-from gops.hosting.sandbox import installed_software, require_sandbox
+from gops.hosting.sandbox import installed_software
+from gops.hosting.sandbox_linux import require_sandbox
 from tests.conftest import wait_for
 
 

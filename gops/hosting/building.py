@@ -1,0 +1,125 @@
+"""Runs a bot's `build` in a working copy of its files. The bot then plays from the result.
+
+Results last until this process ends, so the same sources are built only once.
+"""
+
+import atexit
+import math
+import os
+import re
+import threading
+from dataclasses import replace
+from pathlib import Path
+
+from gops.entrants.files import file_digest, files_to_copy, with_files
+from gops.entrants.programs import compiler_lines, resolve_command
+from gops.entrants.specs import BotSpec, BrokenBot, Folder, ProgramBot
+from gops.errors import InputError
+from gops.hosting.launcher import Launcher, Pipes, Started, Subprocess
+from gops.hosting.limits import Limits
+from gops.hosting.sandbox import Sandbox, sandbox_for, with_refusal
+from gops.hosting.sandbox_linux import require_sandbox
+from gops.hosting.working_copy import scratch_in, variables_for, working_copy
+
+_MAX_OUTPUT = 1 << 16
+_ERROR = re.compile(r"(?i)error(\[\w+\]| \w+)?:|undefined")
+
+_results: dict[object, Folder] = {}
+_locks: dict[object, threading.Lock] = {}
+_launcher = Launcher()
+atexit.register(_launcher.close)
+
+
+def built(bot: BotSpec, limits: Limits, sandbox: Sandbox | None) -> BotSpec:
+    """Return the bot as it plays, or a BrokenBot. One with no `build` is returned as it is."""
+    if not (isinstance(bot, ProgramBot) and bot.build):
+        return bot
+    (bot,) = with_files([bot], sandbox.hidden if sandbox else ())
+    if sandbox := sandbox_for(bot, sandbox):
+        require_sandbox()
+    digests = [
+        (name, file_digest(os.path.join(bot.folder.top, name))) for name in files_to_copy(bot)
+    ]
+    key = (bot.folder, bot.build, *digests, limits, sandbox)
+    try:
+        with _locks.setdefault(key, threading.Lock()):
+            if key not in _results:
+                _results[key] = _build(bot, limits, sandbox)
+    except (InputError, OSError) as error:
+        reason, *output = error.problems if isinstance(error, InputError) else [str(error.strerror)]
+        problem = f"its build failed: {reason}"
+        return BrokenBot(bot.name, hand_in=bot.hand_in, problem=problem, details=tuple(output))
+    return with_files([replace(bot, folder=_results[key], files=None, build=(), unbuilt=bot)])[0]
+
+
+def _build(bot: ProgramBot, limits: Limits, sandbox: Sandbox | None) -> Folder:
+    """If it fails, raise with the reason and then the lines of its output."""
+    copy, moved = working_copy(bot, _launcher.temporary_folder())
+    files = (os.path.normpath(os.path.join(moved.folder.top, name)) for name in files_to_copy(bot))
+    folder = moved.folder._replace(root=os.path.commonpath([moved.folder.top, *files]))
+    _age_compiled_files(folder)
+    command = [*resolve_command(replace(moved, command=bot.build[:1])), *bot.build[1:]]
+    access = sandbox.access(replace(bot, command=bot.build), copy) if sandbox else None
+    variables = variables_for(copy, private_home=bool(sandbox))
+
+    def start(pipes: Pipes) -> Started:
+        one_output = (pipes[0], pipes[2], pipes[2])  # some compilers write errors to either
+        return _launcher.start_program(
+            command, folder.path, one_output, variables, access, limits.memory_mb
+        )
+
+    parts: list[str] = []
+
+    def keep(text: str) -> None:
+        if sum(map(len, parts)) < _MAX_OUTPUT:
+            parts.append(text)
+
+    name = os.path.basename(bot.build[0])
+    if reason := _wait_for(Subprocess(start, limits, keep), limits):
+        lines = compiler_lines("".join(parts), folder, scratch_in(copy))
+        first = next(filter(_ERROR.search, lines), lines[-1] if lines else "").strip()
+        message = f"{name} {reason}: {first}" if first else f"{name} {reason}"
+        details = lines if len(lines) > 1 else ()
+        raise InputError(with_refusal(message) if sandbox else message, *details)
+    _keep_plain_files(folder)
+    return folder
+
+
+def _age_compiled_files(copy: Folder) -> None:
+    """Otherwise make and javac may keep a file that was compiled on another machine."""
+    for path in filter(Path.is_file, Path(copy.root).rglob("*")):
+        with path.open("rb") as file:
+            is_compiled = b"\0" in file.read(1024)
+        if is_compiled:
+            os.utime(path, (10**9, 10**9))
+
+
+def _wait_for(process: Subprocess, limits: Limits) -> str:
+    """Return why the process failed, or "" if it did not."""
+    try:
+        process.watchdog.on_stuck = lambda: None
+        process.is_awaited = True
+        process.watchdog.start_clock(limits.load_seconds)
+        process.close_stdin()
+        process.watchdog.wait_for_end(math.inf)
+    finally:
+        status = process.close()
+    if failure := process.watchdog.failure:
+        return failure.reason + (" (the `load_seconds` limit)" if failure.kind == "timeout" else "")
+    return f"ended with exit status {status}" if status else ""
+
+
+def _keep_plain_files(folder: Folder) -> None:
+    """We copy the result from outside the sandbox, so no link may lead out of it."""
+    if os.path.realpath(folder.path) != folder.path or not os.path.isdir(folder.path):
+        raise InputError(
+            "it removed its own folder; change the `build` command so that the folder stays"
+        )
+    os.chmod(folder.root, 0o700)
+    for parent, subfolders, files in os.walk(folder.root):
+        for path in (os.path.join(parent, name) for name in subfolders + files):
+            is_inside = Path(os.path.realpath(path)).is_relative_to(folder.root)
+            if is_inside and (os.path.isfile(path) or os.path.isdir(path)):
+                os.chmod(path, 0o700)  # in the sandbox, a linker cannot mark a file as executable
+            else:
+                os.unlink(path)
