@@ -27,6 +27,7 @@ from gops.entrants.specs import (
 )
 from gops.game.contest import Setup
 from gops.game.faults import OUT_OF_MEMORY, Kind
+from gops.game.referee import seating
 from gops.game.rules import STANDARD
 from gops.hosting.sandbox import Sandbox
 from gops.stats.scoreboard import FaultCount
@@ -96,6 +97,10 @@ def play_command(
     `faults` are all those at the table, for only the limits that were run into are passed on.
     `players` are the words for the bots, where the file of `settings` gives them names.
     """
+    if batch.seeds_by_name:
+        order = seating(seed, batch.names)
+        batch = replace(batch, bots=tuple(batch.bots[seat] for seat in order))
+        players = players and [players[seat] for seat in order]
     if settings.path:
         options = ["--config", str(settings.path), *setup_options(batch.setup, settings.setup)]
     elif any(isinstance(bot, ProgramBot) and not bot.argument for bot in batch.bots):

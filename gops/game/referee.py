@@ -8,7 +8,7 @@ from typing import Any
 from gops.game.contest import BidFunction, BidRequest, Player, Result, Setup
 from gops.game.faults import Fault, Forfeit
 from gops.game.rules import CARDS_IN, KING, Card, Game, MatchScore, settle_turn
-from gops.game.seeds import contest_seeds
+from gops.game.seeds import contest_seeds, derive_seeds
 from gops.game.state import Seat, State, View, public_state
 
 _CARD_BITS = [1 << card for card in range(KING + 1)]  # looking one up is faster than shifting
@@ -59,6 +59,15 @@ class Referee:
             match.add_game(game.scores)
             if match.over:
                 return Result(seed, self._names, match.totals, self._games, self._faults)
+
+    def play_reseated(self, seed: int) -> Result:
+        """Play as a tournament does: with `seed_names`, the seats are those of `seating`."""
+        if self._seed_names and len(self._names) > 2:
+            order = seating(seed, self._seed_names)
+            self._players = [self._players[seat] for seat in order]
+            self._names = tuple(self._names[seat] for seat in order)
+            self._seed_names = [self._seed_names[seat] for seat in order]
+        return self.play(seed)
 
     def _start_players(self, seeds: Sequence[int]) -> None:
         self._seats: list[tuple[int, Seat, BidFunction]] = []
@@ -123,6 +132,15 @@ class Referee:
         totals = tuple(map(add, self._match.totals, game.scores)) if self._match else game.scores
         games = (*self._games, game)
         return Result(self._seed, self._names, totals, games, self._faults, complete=False)
+
+
+def seating(seed: int, names: Sequence[str]) -> list[int]:
+    """Return the players' indices in the order that they sit for one contest of a tournament.
+
+    Each draws a lot by its name, so the order of `names` has no say. Two players need not move.
+    """
+    lots = [derive_seeds(seed, b"seat " + name.encode(errors="surrogatepass")) for name in names]
+    return sorted(range(len(names)), key=lots.__getitem__) if len(names) > 2 else [0, 1]
 
 
 def lowest_card(view: View) -> Card:

@@ -116,8 +116,7 @@ def recount(run: RecordedRun, check_bids: bool = True) -> Recount:
                 raise record.damaged(
                     number, "a contest is missing, repeated or out of place, or line 1 is damaged"
                 )
-            totals = tuple(contest.totals[contest.players.index(name)] for name in seated)
-            builder.add(deal, seed, totals, contest.forfeits)
+            builder.add(deal, seed, contest.totals, contest.forfeits, contest.players)
             for fault in contest.faults:
                 first_faults.setdefault((lineup, numbers[fault.bot], fault.kind), number)
         scoreboard.add(lineup, builder.tally())

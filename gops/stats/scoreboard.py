@@ -19,6 +19,7 @@ MAX_EXTRA_DEALS = 10
 """How many more contests a level tie gets. Records depend on it, so it must not change."""
 Lineup: TypeAlias = tuple[int, ...]
 """The indices of the bots that sit at one table."""
+Totals: TypeAlias = tuple[int, ...]
 
 
 class FaultCount(NamedTuple):
@@ -72,13 +73,18 @@ class TallyBuilder:
         self._names = names
         self._groups, self._deals = groups
         # How often each (group, totals, forfeited seats) occurred.
-        self._outcomes: dict[tuple[int, tuple[int, ...], tuple[int, ...]], int] = defaultdict(int)
+        self._outcomes: dict[tuple[int, Totals, tuple[int, ...]], int] = defaultdict(int)
         self._faults: dict[tuple[int, Kind], FaultCount] = {}
         self._strikes: Counter[str] = Counter()
         self.has_disqualified_bot = False
         """Whether this batch alone disqualifies a bot. If so, the rest of it can be skipped."""
 
-    def add(self, deal: int, seed: int, totals: tuple[int, ...], faults: tuple[Fault, ...]) -> None:
+    def add(
+        self, deal: int, seed: int, totals: Totals, faults: Sequence[Fault], players: Sequence[str]
+    ) -> None:
+        """`totals` are in the order of `players`, which may not be the table's."""
+        if players != self._names:
+            totals = tuple(totals[players.index(name)] for name in self._names)
         forfeited: tuple[int, ...] = ()
         for fault in faults:
             seat = self._names.index(fault.bot)

@@ -20,6 +20,7 @@ from gops.tournament.record import (
     batches_to_reuse,
     earlier_seed,
     header_for,
+    table_key,
 )
 from gops.tournament.runner import Batch, BatchResult, Reporter, Reproduction, Runner
 from gops.tournament.schedule import Schedule
@@ -70,7 +71,7 @@ def play_tournament(
         rounds = takewhile(lambda _: not runner.was_stopped, schedule.rounds(runner.scoreboard))
         played = (runner.play(schedule.batches(round), kept) for round in rounds)
         for batch, result in chain.from_iterable(played):
-            is_kept = (batch.names, batch.deals) in kept_keys
+            is_kept = (table_key(batch.names), batch.deals) in kept_keys
             reporter.advance(0 if is_kept else schedule.progress(batch))
             if result:
                 if own:

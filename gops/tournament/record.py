@@ -149,6 +149,11 @@ Spans: TypeAlias = dict[tuple[tuple[str, ...], range], range]
 """The bytes of a record that hold each whole batch, by the batch's players and deals."""
 
 
+def table_key(names: tuple[str, ...]) -> tuple[str, ...]:
+    """The order of the list decides the seats only at a table of two."""
+    return names if len(names) == 2 else tuple(sorted(names))
+
+
 def earlier_seed(record: Record) -> int:
     """Return the seed of a record whose batches are to be kept, or raise if they cannot be."""
     header = read_header(record)
@@ -168,12 +173,12 @@ class KeptBatches:
         self.record, self.spans = record, spans
 
     def result(self, batch: Batch) -> BatchResult | None:
-        if not (span := self.spans.get((batch.names, batch.deals))):
+        if not (span := self.spans.get((table_key(batch.names), batch.deals))):
             return None
         builder, lines = TallyBuilder(batch.names, batch.groups), b"".join(self.record.read(span))
         for deal, line in zip(batch.deals, lines.split(b"\n")[:-1], strict=False):
             contest = self.record.decode(0, line)
-            builder.add(deal, contest.seed, contest.totals, contest.forfeits)
+            builder.add(deal, contest.seed, contest.totals, contest.forfeits, contest.players)
         return BatchResult(builder.tally(), lines, {}, {})
 
 
@@ -190,7 +195,7 @@ class OwnRecord(KeptBatches):
         self._end = max((span.stop for span in spans.values()), default=record.header_size)
 
     def add(self, batch: Batch, result: BatchResult) -> None:
-        if not (span := self.spans.pop((batch.names, batch.deals), None)):
+        if not (span := self.spans.pop((table_key(batch.names), batch.deals), None)):
             self._folder.write_lines(result.lines, at=self._end)
             span = range(self._end, self._end + len(result.lines))
             self._end = span.stop
@@ -238,7 +243,8 @@ def batches_to_reuse(record: Record, schedule: Schedule, now: dict[str, Any], wa
     for change in changed.values():
         warn(f"{change}. Its tables are played again.")
     before, after = read_header(record).names, [bot.name for bot in schedule.bots]
-    if [name for name in before if name in after] != [name for name in after if name in before]:
+    is_moved = [*filter(after.__contains__, before)] != [*filter(before.__contains__, after)]
+    if is_moved and schedule.settings.seats == 2:
         warn("The `bots` are in another order. A table whose seats have changed is played again.")
     return _whole_batches(record, schedule, {*after} - {*changed}, warn)
 
@@ -272,14 +278,14 @@ def _whole_batches(record: Record, schedule: Schedule, names: set[str], warn: Wa
             warn(f"{record.path}:{number + 1}: this contest is damaged, so its batch is not kept.")
             due.clear()
             continue
-        players, seed = result.players, result.seed
+        players, seed = table_key(result.players), result.seed
         if seed in cuts and names.issuperset(players):
             deals, start, builder = cuts[seed], end - len(line), TallyBuilder(players, (1, 1))
             due = deque((players, each) for each in deal_seeds(schedule.seed, deals))
         if not due or due.popleft() != (players, seed):
             due.clear()
             continue
-        builder.add(0, seed, result.totals, result.faults)
+        builder.add(0, seed, result.totals, result.faults, result.players)
         if not due or builder.has_disqualified_bot:
             spans.setdefault((players, deals), range(start, end))
             due.clear()

@@ -40,7 +40,7 @@ class Batch(Job[BatchResult]):
     """How many groups the run's deals fall into, and how many deals there are."""
     keep_lines: bool = False
     seeds_by_name: bool = False
-    """Each bot's random numbers follow its name, and not its seat."""
+    """Each bot's random numbers follow its name, and the seats change with each contest."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -49,7 +49,7 @@ class Batch(Job[BatchResult]):
     def play(self, table: Table) -> Iterator[Result]:
         names = self.names if self.seeds_by_name else None
         referee = Referee(table.players, self.setup, interrupts=INTERRUPTS, seed_names=names)
-        return map(referee.play, deal_seeds(self.seed, self.deals))
+        return map(referee.play_reseated, deal_seeds(self.seed, self.deals))
 
     def run(self, table: Table) -> BatchResult:
         return self.summarise(self.play(table), table)
@@ -57,7 +57,7 @@ class Batch(Job[BatchResult]):
     def summarise(self, contests: Iterator[Result], table: Table) -> BatchResult:
         builder, lines = TallyBuilder(self.names, self.groups), []
         for deal, result in zip(self.deals, contests, strict=False):
-            builder.add(deal, result.seed, result.totals, result.faults)
+            builder.add(deal, result.seed, result.totals, result.faults, result.players)
             if self.keep_lines:
                 lines.append(contest_line(result))
             if builder.has_disqualified_bot:

@@ -22,7 +22,7 @@ def simulated(bots, points_of, order=list, **settings):
     for batch in order(schedule.batches(next(schedule.rounds(scoreboard)))):
         builder = TallyBuilder(batch.names, batch.groups)
         for deal in batch.deals:
-            builder.add(deal, 0, points_of(batch.lineup, deal), ())
+            builder.add(deal, 0, points_of(batch.lineup, deal), (), batch.names)
         scoreboard.add(batch.lineup, builder.tally())
     return compute_standings(scoreboard, [bot.name for bot in schedule.bots], {}, {}, "", 1, True)
 

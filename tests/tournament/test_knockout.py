@@ -51,7 +51,7 @@ def play_out(bots, deals, totals):
         for lineup in round.lineups:
             builder = TallyBuilder(("a", "b"), (1, 99))
             for deal in round.deals:
-                builder.add(deal, 0, totals(lineup, deal), ())
+                builder.add(deal, 0, totals(lineup, deal), (), ("a", "b"))
             scoreboard.add(lineup, builder.tally())
     return work_out_bracket(bots, deals, scoreboard), scoreboard
 
@@ -87,10 +87,10 @@ def test_a_tie_goes_by_wins_then_points_then_extra_games_then_seed(scores, winne
 def test_strikes_carry_over_and_cost_only_the_tie_in_which_the_third_happens():
     scoreboard = Scoreboard(1, is_knockout=True)
     for lineup, crashes in [((1, 2), 2), ((0, 1), 1)]:
-        builder = TallyBuilder(tuple(map(str, lineup)), (1, 5))
+        builder = TallyBuilder(names := tuple(map(str, lineup)), (1, 5))
         for deal in range(5):
             faults = (Fault("1", "crash", "", 1, 1),) if deal < crashes else ()
-            builder.add(deal, 0, tuple(int(bot == 1) for bot in lineup), faults)
+            builder.add(deal, 0, tuple(int(bot == 1) for bot in lineup), faults, names)
         scoreboard.add(lineup, builder.tally())
     (first,), (final,) = work_out_bracket(3, 5, scoreboard).rounds
     assert (first.wins, first.winner, final.wins, final.winner) == ((3, 2), 1, (1, 4), 0)

@@ -1,11 +1,14 @@
 """A bot's luck follows its name, and not its place in the list."""
 
+import json
+from collections import Counter
 from itertools import pairwise
 
 import pytest
 
 from gops.config.settings import Settings
 from gops.entrants.references import built_in
+from gops.game.referee import seating
 from gops.tournament.schedule import Schedule
 from tests.stats.identical_bots import identical_standings
 from tests.tournaments import record_of
@@ -61,3 +64,50 @@ def test_the_printed_command_repeats_a_fault_that_came_by_chance(workdir):
     assert [each["message"] for each in workdir.replay_faults(fault["reproduce"])] == [
         fault["message"]
     ]
+
+
+WATCHER = """
+def bid(view):
+    top = view.hands[1][-1]
+    return next((card for card in view.hand if card > top), view.rng.choice(view.hand))
+"""
+
+
+@pytest.mark.parametrize("seats", range(3, 8))
+def test_each_opponent_is_watched_equally_often(seats):
+    names = [f"Student {letter}" for letter in "ABCDEFG"[:seats]]
+    orders = [seating(seed, names) for seed in range(3000)]
+    watched = Counter(pair for order in orders for pair in pairwise([*order, order[0]]))
+    assert len(watched) == seats * (seats - 1)
+    assert list(watched.values()) == pytest.approx([3000 / (seats - 1)] * len(watched), rel=0.15)
+
+
+@pytest.mark.slow
+def test_seats_change_between_contests_whatever_the_list_and_the_record_agrees(workdir):
+    workdir.write("bots/watcher.py", WATCHER)
+    bots = [{"bot": "watcher", "copies": 2}, "one-up", "random"]
+    config = {"seed": 1, "games": 30, "seats": 4, "rules": {"cards": 5}}
+    before = record_of(workdir, config | {"bots": bots}, jobs=1)
+    after = record_of(workdir, config | {"bots": ["face-value", *reversed(bots)]}, jobs=1)
+    assert len({each.players for each in before}) > 12
+    assert {*before} <= {*after}
+    stored = json.loads((workdir / "out-1/standings.json").read_text())
+    assert workdir.json("standings", "out-1") == stored
+
+
+@pytest.mark.parametrize("kept", ["[]", "seen"], ids=["alone", "warm-up"])
+@pytest.mark.slow
+def test_the_printed_command_repeats_a_fault_that_depends_on_the_seats(workdir, kept):
+    source = f"""
+        seen = []
+        def bid(view):
+            if len(view.hand) == 1:
+                (all := {kept}).append(view.history[0].bids[1:])
+                assert len(all) < 6 and (seen or view.rng.random() > 0.1), all
+            return view.hand[0]
+        """
+    workdir.write("bots/b.py", source)
+    config = "seed: 1\ngames: 40\nseats: 4\nbots: [one-up, b, random, face-value]"
+    (fault,) = workdir.tournament(config)["faults"]
+    assert ("--warm-up" in fault["reproduce"]) == (kept == "seen")
+    assert workdir.replay_faults(fault["reproduce"])[0]["message"] == fault["message"]
