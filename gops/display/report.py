@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 
 from gops.display import standings as shown
 from gops.display.cards import RANKS
-from gops.display.text import html_text, printable
+from gops.display.text import html_text, short_names
 from gops.game.contest import Setup
 from gops.game.rules import Card
 from gops.results.game_sample import MAX_BOTS_IN_GRID, RecordSample, SampledContest
@@ -17,7 +18,10 @@ from gops.stats.standings import Row, Season, Standings, Tie
 from gops.tournament.schedule import Schedule
 
 _DENSE_HEAT_MAP_ABOVE = 24
+_NAME_WIDTH = 36
 _CELL = 10  # the side of a square in a bid chart
+_FOLDERS = re.compile(r"""(?<![^\s'"(=])(~?/|(\w:|\.\.|\\)[/\\])(?=\S)([^'":]|\b'\b)*[/\\]""")
+"""The folders in a path that is absolute or starts with `..`. Their names may hold spaces."""
 _LOAD_NOTHING = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 
 
@@ -40,8 +44,7 @@ def report(standings: Standings, schedule: Schedule, sample: RecordSample) -> st
 {_standings(standings.standings)}
 <h2>Head to head</h2>
 <p>How often the bot in the row finished above the bot in the column, in %. An equal finish counts
-as half. Blue is ahead, orange is behind, and a blank means that they did not meet. The columns are
-in the same order as the rows.
+as half. Blue is ahead, orange is behind, and a blank means that they did not meet.
 <b>Choose a square to watch those bots play.</b></p>
 {_heat_map(standings)}
 <h2>How each bot bids</h2>
@@ -52,10 +55,11 @@ made for that prize, in a sample of the games.</p>
 {_faults(standings)}
 <h2>Settings</h2>
 {_settings(schedule)}
-{_asset("viewer.html")}<script id="games" type="application/json">{games}</script>
-<script>
-{_asset("viewer.js")}</script>"""
-    return _page(standings, body)
+"""
+    if standings.bracket:  # a room may be watching when the page opens
+        body = _asset("knockout.html").format(results=body)
+    body += f'{_asset("viewer.html")}<script id="games" type="application/json">{games}</script>'
+    return _page(standings, f"{body}\n<script>\n{_asset('viewer.js')}</script>")
 
 
 def season_report(season: Season) -> str:
@@ -168,14 +172,11 @@ def _standings(rows: list[Row]) -> str:
 
 def _heat_map(standings: Standings) -> str:
     rows = standings.standings[:MAX_BOTS_IN_GRID]
-    names = [row.name for row in rows]
-    lines = [
-        '<thead><tr><th class="name">'
-        + "".join(f'<th title="{html_text(row.name)}">{row.rank}' for row in rows)
-        + "</thead>"
-    ]
-    for row in rows:
-        cells = [f'<tr><th class="name" scope="row"><div>{row.rank}. {_name(row.name)}</div>']
+    names, short = [row.name for row in rows], _short_names(standings)
+    labels = [f"<div>{row.rank}. {_name(short[row.name])}</div>" for row in rows]
+    lines = ["<th>".join(['<thead><tr><th class="name">', *labels]) + "</thead>"]
+    for row, label in zip(rows, labels, strict=True):
+        cells = [f'<tr><th class="name" scope="row">{label}']
         for other in names:
             rate = standings.head_to_head[row.name].get(other)
             if rate is None:
@@ -210,9 +211,13 @@ def _bid_chart(counts: Counter[tuple[Card, Card]], cards: int) -> str:
     return f'<svg viewBox="{box}" role="img" aria-label="Bids by prize">{"".join(shapes)}</svg>'
 
 
+def _message(text: str) -> str:
+    return html_text(_FOLDERS.sub(".../", text))
+
+
 def _faults(standings: Standings) -> str:
     items = [
-        f"<b>{_name(each.bot)}</b>, {each.kind} &times; {each.count:,}: {html_text(each.message)}"
+        f"<b>{_name(each.bot)}</b>, {each.kind} &times; {each.count:,}: {_message(each.message)}"
         for each in standings.faults
     ]
     effect = "it loses its last matchup" if standings.bracket else "none of its contests count"
@@ -221,7 +226,7 @@ def _faults(standings: Standings) -> str:
         for each in standings.disqualified
     ]
     items += [
-        f"<b>{_name(each.bot)}</b> was skipped: {html_text(each.reason)}"
+        f"<b>{_name(each.bot)}</b> was skipped: {_message(each.reason)}"
         for each in standings.skipped
     ]
     return f"<ul>{''.join(f'<li>{item}</li>' for item in items)}</ul>" if items else "<p>None.</p>"
@@ -234,11 +239,17 @@ def _bot_numbers(standings: Standings) -> dict[str, int]:
     return {name: number for number, name in enumerate(dict.fromkeys(names))}
 
 
+def _short_names(standings: Standings) -> dict[str, str]:
+    names = sorted(_bot_numbers(standings))  # if they get numbers, those must not be the ranks
+    return dict(zip(names, short_names(names, _NAME_WIDTH), strict=True))
+
+
 def _viewer_data(standings: Standings, setup: Setup, contests: Sequence[SampledContest]) -> str:
     """Return JSON that is safe inside a <script> element, since it has no `<`."""
-    numbers = _bot_numbers(standings)
+    numbers, short = _bot_numbers(standings), _short_names(standings)
     data = {
-        "names": [printable(name) for name in numbers],
+        "names": [short[name] for name in numbers],
+        "carries": setup.rules.ties == "carry",
         "ranks": RANKS[: setup.rules.cards + 1],
         "target": setup.target,
         "contests": [_contest_data(contest, numbers) for contest in contests],

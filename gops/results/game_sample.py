@@ -54,7 +54,7 @@ class RecordSample(NamedTuple):
 
 
 def sample_record(record: Record, standings: Standings, schedule: Schedule) -> RecordSample:
-    """Sample the contests that count. Only those to be shown are replayed, as that is slow."""
+    """Only the contests to be shown are replayed, as that is slow."""
     games = GameSampler(standings, record.setup, schedule.settings.seats)
     bids: dict[str, Counter[tuple[Card, Card]]] = defaultdict(Counter)
     fewest = min((row.played for row in standings.standings if row.played), default=1)
@@ -62,9 +62,10 @@ def sample_record(record: Record, standings: Standings, schedule: Schedule) -> R
     draw = Random(0).random
     for number, line in record.lines():
         contest = record.decode(number, line)
-        if not standings.have_met(contest.players):
+        counts = standings.have_met(contest.players)
+        if not counts and not standings.bracket:  # a disqualification is part of a knockout's story
             continue
-        if draw() < share / schedule.games_per_contest:
+        if counts and draw() < share / schedule.games_per_contest:
             for seat, name in enumerate(contest.players):
                 bids[name].update(_own_bids(contest, seat, record.setup.rules.cards))
         forfeited = [fault.bot for fault in contest.faults]
