@@ -81,7 +81,7 @@ def test_json_and_the_report(workdir, shown):
     assert tags.count("svg") == len(NAMES)
     page = "".join(words)
     assert all(
-        part in page for part in ("<script>x</script>", "<img src=x>", "--seed 77", '"games": 3')
+        part in page for part in ("<script>x</script>", "<img src=x>", "seed: 77", "games: 3")
     )
 
 
