@@ -109,12 +109,8 @@ def advise(position: View | State, goal: str = "points") -> Advice:
             "prizes_left"
         )
     view = position if isinstance(position, View) else state.view(0)
-    if len(state.hands) > 2:
-        from gops.coach.multiplayer import advise_table  # it loads NumPy
-
-        return advise_table(view)
     with _one_at_a_time:
-        return _coach(tables_folder()).advise_seat(state, 0, aim, view.totals, view.target)
+        return _coach(tables_folder()).advise_view(view, aim)
 
 
 @cache

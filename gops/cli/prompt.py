@@ -1,5 +1,6 @@
 """The human player: reads bids, and answers commands such as `hint` and `history`."""
 
+import os
 import re
 import signal
 import sys
@@ -11,27 +12,29 @@ from typing import TYPE_CHECKING, TextIO
 from gops.cli.console import print_stderr
 from gops.display.cards import RANKS, read_card
 from gops.display.contest import YOU, ContestDisplay, rules_text
-from gops.display.text import fitted, printable, shortened
+from gops.display.text import MIN_WIDTH, fitted, obeys_codes, printable, shortened
 from gops.errors import did_you_mean
-from gops.game.contest import BidFunction, Result, Setup
+from gops.game.contest import BidFunction, Result
 from gops.game.referee import Halt
 from gops.game.rules import Card
 from gops.game.state import Seat, View
 from gops.home import tables_folder
+from gops.records.saves import Plan
 
 if TYPE_CHECKING:
-    from gops.coach.advice import Coach
+    from gops.coach.hints import Hints
 
 _HELP = """\
 Type a card to bid it: A, 2 to 10, J, Q, K (or 1 to 13, or its name).
   hint      a good card, and why
-  hint all  how often to bid each card
+  hint all  the odds of each card
   history   the turns so far
   rules     how to play
   quit      stop, and save the game"""
 _COMMANDS = ("help", "hint", "history", "rules", "quit")
 _FILLER = re.compile(r"^((i|bid|play|the|my) +)+", re.IGNORECASE)
 _MAX_LINE_LENGTH = 1 << 24
+_ERASE_LINE_ABOVE = "\x1b[A\x1b[2K"
 
 
 def _command_in(typed: str) -> str:
@@ -80,31 +83,52 @@ class Keyboard:
             with suppress(termios.error):  # the terminal was closed
                 termios.tcsetattr(self.stream, termios.TCSAFLUSH, original)
 
-    def read(self, prompt: str) -> str:
-        print(prompt, end="", file=self.screen, flush=True)
-        if sys.platform == "win32" and self.secret and self._is_terminal:
-            return getpass("")
-        line = self.stream.readline(_MAX_LINE_LENGTH)
-        if len(line) == _MAX_LINE_LENGTH:  # treat an endless line as the end of the input
-            line = ""
+    def read(self, prompt: str, private: str = "") -> str:
+        """`private` is shown above the prompt, and erased when the answer or Ctrl-C comes."""
+        print(private, end="", file=self.screen, flush=True)
+        line = ""
+        try:
+            line = self._line(prompt)
+        finally:
+            if private:  # on Windows, `getpass` has ended the line
+                lines = f"{private}{prompt}".count("\n") + (sys.platform == "win32")
+                print(f"\r\x1b[2K{_ERASE_LINE_ABOVE * lines}{prompt}", end="", file=self.screen)
         if self.secret or not self._is_terminal or not line:
             print("" if self.secret else printable(line.strip()[:40]), file=self.screen)
         if not line:
             raise EndOfInput
         return line
 
+    def _line(self, prompt: str) -> str:
+        if sys.platform != "win32" and self._is_terminal and self.screen.isatty():
+            with suppress(ImportError):  # it makes `input` edit the line, as Windows does anyway
+                import readline
+
+                readline.set_auto_history(False)  # the Up key must not bring back a secret bid
+            stdout = os.dup(1)
+            try:
+                os.dup2(self.screen.fileno(), 1)  # `input` edits only if this is a terminal
+                return input(prompt) + "\n"
+            except EOFError:
+                return ""
+            finally:
+                os.dup2(stdout, 1)
+                os.close(stdout)
+        print(prompt, end="", file=self.screen, flush=True)
+        if sys.platform == "win32" and self.secret and self._is_terminal:
+            return getpass("") + "\n"
+        line = self.stream.readline(_MAX_LINE_LENGTH)
+        return "" if len(line) == _MAX_LINE_LENGTH else line  # an endless line ends the input
+
 
 class Prompt:
     """Asks each human at the table for bids."""
 
-    def __init__(
-        self, keyboard: Keyboard, display: ContestDisplay, setup: Setup, from_memory: bool
-    ) -> None:
-        self._keyboard, self._display, self._setup = keyboard, display, setup
-        self._from_memory = from_memory
-        self._coach: Coach | None = None
+    def __init__(self, keys: Keyboard, display: ContestDisplay, plan: Plan, so_far: Result) -> None:
+        self._keyboard, self._display, self.so_far = keys, display, so_far
+        self._setup, self._from_memory = plan.setup, plan.from_memory
+        self._hints: dict[int, Hints] = {}
         self._last_turn_shown: object = None
-        self.so_far: Result | None = None
 
     def start(self, seat: Seat) -> BidFunction:
         def bid(view: View) -> Card:
@@ -128,19 +152,26 @@ class Prompt:
         last = f" (Enter plays {RANKS[view.hand[0]]})" if len(view.hand) == 1 else ""
         what = "secret bid" if self._keyboard.secret else "bid"
         question = fitted(f"{whose} {what}{last}:", self._display.style.width - 3) + " "
+        hint = ""
         while True:
-            typed = self._keyboard.read(question).strip()
+            typed, hint = self._keyboard.read(question, hint).strip(), ""
             card = view.hand[0] if last and not typed else read_card(_FILLER.sub("", typed))
             if card and card in view.hand:
                 if self._keyboard.secret:
                     self._print(f"{whose} bid is in.")
                 return card
-            self._print(
-                self._run_command(_command_in(typed), view, seat)
-                or self._invalid_bid_message(typed, card, view)
-            )
+            word = _command_in(typed)
+            if word not in ("hint", "hint all"):
+                self._print(self._answer(word, view, seat) or self._refusal(typed, card, view))
+            elif not self._keyboard.secret:
+                self._print(self._hint(word, view, seat, self._display.style.width))
+            elif obeys_codes(self._keyboard.screen):
+                # Narrow lines do not wrap if the window shrinks, so all of them are erased.
+                hint = self._hint(word, view, seat, MIN_WIDTH) + "\n"
+            else:
+                self._print("A hint is secret, and this screen cannot erase one.")
 
-    def _run_command(self, word: str, view: View, seat: int) -> str | None:
+    def _answer(self, word: str, view: View, seat: int) -> str | None:
         if word in ("quit", "exit", "stop"):
             raise Quit
         if word in ("help", "?"):
@@ -153,35 +184,32 @@ class Prompt:
             return "A bid cannot be taken back."
         if word in ("pass", "skip"):
             return "Everyone must bid. If you do not want this prize, bid your lowest card."
-        return self._hint(view, word == "hint all") if word in ("hint", "hint all") else None
+        return None
 
     def _history(self, view: View, seat: int) -> str:
         parts = []
-        if self.so_far and view.past_games:
+        if view.past_games:
             parts.append(self._display.score_sheet(self.so_far))
-        if self.so_far and view.history:
+        if view.history:
             only_seat = seat if self._from_memory else None
             parts.append(self._display.game_table(self.so_far.games[-1], only_seat))
         return "\n\n".join(parts) or "No turn has been played yet."
 
-    def _hint(self, view: View, in_full: bool) -> str:
-        # These imports load NumPy, which would delay the first prompt.
+    def _hint(self, command: str, view: View, seat: int, width: int) -> str:
+        # These imports would delay the first prompt.
         from gops.coach.advice import Coach
-        from gops.coach.multiplayer import advise_table
+        from gops.coach.hints import Hints
         from gops.display.coach import hint_text, odds_text
 
-        seats, contest = len(view.hands), "match" if view.target else "game"
-        if seats > 2:
-            advice = advise_table(view)
-        else:
-            self._coach = self._coach or Coach(tables_folder(), print_stderr)
-            advice = self._coach.advise_seat(view.state, 0, "win", view.totals, view.target)
-            advice = advice.for_fixed_order() if self._setup.prizes else advice
-        if in_full:
-            return odds_text(advice, contest, self._display.style.width, seats)
-        return hint_text(view, advice)
+        self._hints[seat] = self._hints.get(seat) or Hints(self.so_far, self._setup, seat)
+        hint = self._hints[seat].up_to(self.so_far, view)[-1]
+        if command == "hint":
+            return hint_text(view, hint.card, self._from_memory)
+        advice = Coach(tables_folder(), print_stderr).advise_view(view, "win")
+        advice = advice.for_fixed_order() if self._setup.prizes else advice
+        return fitted(odds_text(advice, hint, "match" if view.target else "game", width), width)
 
-    def _invalid_bid_message(self, typed: str, card: Card | None, view: View) -> str:
+    def _refusal(self, typed: str, card: Card | None, view: View) -> str:
         # A secret bid is never quoted back, since even a typo reveals the intended card.
         secret = self._keyboard.secret
         holding = f"You hold {' '.join(RANKS[each] for each in view.hand)}."

@@ -5,15 +5,15 @@ import sys
 from collections.abc import Iterable
 from operator import add
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import typer
 
 from gops.cli import options
 from gops.cli.console import pause, print_stderr, progress_bar
 from gops.cli.options import RARE, Pace
-from gops.coach.advice import Coach, Verdict
-from gops.coach.review import find_weaknesses, luck_breakdown, sample_size
+from gops.coach.advice import Coach
+from gops.coach.review import Reviewer, find_weaknesses, luck_breakdown, sample_size
 from gops.display import coach as shown
 from gops.display import listing
 from gops.display.contest import ContestDisplay
@@ -25,33 +25,13 @@ from gops.records.format import public_json
 from gops.records.reader import ContestFilter, Record, Selection, find_player
 from gops.records.saves import read_plan, saves_newest_first
 from gops.solver.position import Goal
-from gops.stats.personal import people_in
+from gops.stats.personal import people_in, screen_names
 
 _MAX_GAMES_FOR_FULL_REVIEW = 10
 _CHOOSING = "To choose contests (games or matches) from a tournament"
 
 
 Format: TypeAlias = Literal["table", "csv", "json"]
-
-
-class _Reviewer(NamedTuple):
-    coach: Coach
-    goal: Goal
-    setup: Setup
-
-    def verdicts(self, result: Result, only_player: str = "") -> list[Verdict]:
-        """Rate the bids. At a larger table, `only_player` saves time by leaving out the others."""
-        setup, players = self.setup, result.players
-        if len(players) == 2:
-            verdicts = self.coach.review(result.games, setup.rules, self.goal, setup.target)
-        else:
-            from gops.coach.multiplayer import review_table  # it loads NumPy
-
-            seats = [players.index(only_player)] if only_player else range(len(players))
-            verdicts = review_table(result, setup, seats)
-        if setup.prizes:
-            return [each._replace(advice=each.advice.for_fixed_order()) for each in verdicts]
-        return list(verdicts)
 
 
 def replay(
@@ -90,7 +70,10 @@ def replay(
     lost: Annotated[
         bool, options.flag("--lost", "Choose only the contests that --bot lost.", _CHOOSING)
     ] = False,
-    goal: Annotated[Goal, options.GOAL] = "points",
+    goal: Annotated[
+        Goal | None,
+        options.choice("Judge by points or the win. The default is win for a person, in words."),
+    ] = None,
     pace: Pace = 0,
     format: Annotated[
         Format, options.choice("Print a table (the default), JSON, or CSV of each bid.", RARE)
@@ -112,12 +95,20 @@ def replay(
         raise InputError("give --list or --review, not both")
     path = file or saves_newest_first()[0]
     record = Record(path)
-    bot, against = ("" if name is None else find_player(record, name) for name in (bot, against))
+    plan = None if record.is_tournament else read_plan(record, record.contest(1))
+    people = people_in(plan) if plan and format == "table" else []
+    on_screen = screen_names(plan) if plan else {}
+    stored = {name: key for key, name in on_screen.items()}
+    bot, against = (
+        "" if name is None else stored.get(name) or find_player(record, name)
+        for name in (bot, against)
+    )
     if bot and bot == against:
         raise InputError("--bot and --against must name two different players")
     selection = Selection(record, ContestFilter(bot, against, lost, contest), print_stderr)
     coach = Coach(tables_folder(), print_stderr)
-    reviewer = _Reviewer(coach, goal, record.setup) if review else None
+    goal = goal or ("win" if people else "points")  # a person's review agrees with the hints
+    reviewer = Reviewer(coach, goal, record.setup, people) if review else None
     disqualified, damage = listing.Disqualifications(), None
     shows_many = not contest and (format == "csv" or (review and bot))
     if record.is_tournament and (as_list or shows_many):
@@ -141,8 +132,11 @@ def replay(
                 f"This is contest {number}. Add --list to list them all, or --contest N to see "
                 "another."
             )
+        if people:
+            faults = tuple(each._replace(bot=on_screen[each.bot]) for each in result.faults)
+            result = result._replace(players=tuple(on_screen.values()), faults=faults)
         if reviewer and format == "table" and not full:
-            _show_short_review(record, result, reviewer, bot)
+            _show_short_review(result, reviewer, [on_screen.get(bot, bot)] if bot else people)
         else:
             _show_contest(result, record.setup, reviewer, pace, format)
     if selection.damaged:
@@ -170,7 +164,7 @@ def _write_csv(pieces: Iterable[str]) -> None:
 
 
 def _show_weaknesses(
-    selection: Selection, bot: str, review: _Reviewer, path: Path, format: Format
+    selection: Selection, bot: str, review: Reviewer, path: Path, format: Format
 ) -> None:
     contests, sample = selection.sample(sample_size(review.setup))
     if sum(len(result.games) for _, result in sample) > _MAX_GAMES_FOR_FULL_REVIEW:
@@ -188,16 +182,15 @@ def _show_weaknesses(
         print(shown.weaknesses_text(weaknesses, review.setup, path, Style.of(sys.stdout)))
 
 
-def _show_short_review(record: Record, result: Result, review: _Reviewer, bot: str) -> None:
-    """Review the player that was asked for, or else the people, or else everyone."""
-    names = [bot] if bot else [] if record.is_tournament else people_in(read_plan(record, result))
+def _show_short_review(result: Result, review: Reviewer, names: list[str]) -> None:
+    """Review these players, or else everyone."""
     seats = [result.players.index(name) for name in names or result.players]
     verdicts = review.verdicts(result, names[0] if len(names) == 1 else "")
-    print(shown.short_review_text(result, record.setup, verdicts, seats, Style.of(sys.stdout)))
+    print(shown.short_review_text(result, review.setup, verdicts, seats, Style.of(sys.stdout)))
 
 
 def _show_contest(
-    result: Result, setup: Setup, review: _Reviewer | None, pace: float, format: Format
+    result: Result, setup: Setup, review: Reviewer | None, pace: float, format: Format
 ) -> None:
     verdicts, luck = review.verdicts(result) if review else [], None
     if review and result.complete and len(result.players) == 2:

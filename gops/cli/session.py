@@ -26,7 +26,7 @@ from gops.game.state import Seat
 from gops.hosting.limits import UNLIMITED
 from gops.records.format import public_json
 from gops.records.saves import Plan, SaveFile, mark_latest, new_save_path, read_saves
-from gops.stats.personal import people_in, streak
+from gops.stats.personal import people_in, screen_names, streak
 
 if TYPE_CHECKING:
     from gops.hosting.proxy import Proxy
@@ -85,10 +85,10 @@ class Session:
         plan = self.plan
         self._screen = sys.stderr if json_output else sys.stdout
         self._narrating = bool(self._humans) or not json_output
-        self._display = ContestDisplay(self._names, plan.setup, Style.of(self._screen))
+        names = list(screen_names(plan).values())
+        self._display = ContestDisplay(names, plan.setup, Style.of(self._screen))
         keyboard = Keyboard(self._screen, secret=len(self._humans) > 1)
-        self._prompt = Prompt(keyboard, self._display, plan.setup, plan.from_memory)
-        self._prompt.so_far = self._earlier
+        self._prompt = Prompt(keyboard, self._display, plan, self.so_far)
         with keyboard.echo_disabled(), ExitStack() as stack:
             players = self._seat_players(stack)
             for seed in warm_up:
@@ -234,10 +234,8 @@ def _table_level(plan: Plan) -> int | None:
 
 
 def level_text(plan: Plan) -> str:
-    level = _table_level(plan)
-    if level == LEVELS[-1]:
-        return f"This is level {level}, the hardest. For an easy game, type `gops play --level 1`."
-    return f"This is level {level} of {LEVELS[-1]}." if level else ""
+    hardest = f"Level {LEVELS[-1]} is the hardest. For an easy game, type `gops play --level 1`."
+    return hardest if _table_level(plan) == LEVELS[-1] else ""
 
 
 def _suggest_level(session: Session) -> None:

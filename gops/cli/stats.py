@@ -31,7 +31,7 @@ def stats(
     people = {person for plan, _ in saves for person in people_in(plan)}
     if player is not None:
         people = _called(player, people)
-    records = [record for record in personal_records(saves) if record.player in people]
+    records = [each for each in personal_records(saves, format != "json") if each.player in people]
     unfinished = sum(1 for plan, each in saves if not each.complete and people & {*people_in(plan)})
     if format == "json":
         print(json.dumps({"records": [r._asdict() for r in records], "unfinished": unfinished}))

@@ -102,7 +102,7 @@ def solve(
     gops solve --cards 5
         Solve a small game, and show the best first bids.
     gops solve
-        Solve the full game, for exact hints and for the bot named perfect.
+        Solve the full game, for exact advice and for the bot named perfect.
     """
     rules = Rules(cards, ties)
     table = _existing_table(rules, goal) or _solve(rules, goal, jobs or core_count())

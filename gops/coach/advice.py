@@ -1,23 +1,16 @@
-"""Advice for two players. It is exact where possible, and it always reports whether it is."""
+"""The coach. Its advice is exact where possible, and it always reports whether it is."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
 from gops.errors import InputError
-from gops.game.rules import KING, Card, Game, Rules, Ties, card_set, full_suit
-from gops.game.state import State
+from gops.game.rules import KING, Card, Rules, Ties, card_set, full_suit
+from gops.game.state import State, View
 from gops.solver.margin_model import estimated_margins
 from gops.solver.patterns import ImpossiblePositionError, possible_pots, slot_of
-from gops.solver.position import (
-    Goal,
-    Position,
-    Solution,
-    exact_margins,
-    position_of,
-    solve_payoffs,
-)
+from gops.solver.position import Goal, Position, Solution, exact_margins, position_of, solve_payoffs
 from gops.solver.table import Table, TableError, is_solved
 from gops.solver.win_values import exact_edges, solve_for_win
 
@@ -75,10 +68,12 @@ class Verdict(NamedTuple):
     bid: Card
     advice: Advice
     state: State
+    hint: Card | None = None
+    """What `hint` names on this turn, if the review is to agree with it."""
 
     @property
     def cost(self) -> float:
-        return self.advice.cost(self.bid)
+        return 0.0 if self.bid == self.hint else self.advice.cost(self.bid)
 
 
 class Coach:
@@ -115,30 +110,18 @@ class Coach:
 
         return Advice(solve(position, estimate_payoffs), "estimate", goal)
 
-    def advise_seat(
-        self, state: State, seat: int, goal: Goal, totals: Sequence[int], target: int | None
-    ) -> Advice:
-        """Advise one seat. In a match, the goal "win" means the match, and is always estimated."""
-        if goal == "points" or target is None:
-            return self.advise(position_of(state, seat), state.rules.cards, goal)
-        from gops.solver.win_model import estimated_turn  # only this case needs NumPy
+    def advise_view(self, view: View, goal: Goal, with_value: bool = True) -> Advice:
+        """Advise at any table. In a match, the goal "win" means the match."""
+        if len(view.hands) > 2:
+            from gops.coach.multiplayer import solve_turn  # it loads NumPy
 
-        return Advice(solve_for_win(*estimated_turn(state, seat, totals, target)), "estimate", goal)
+            return Advice(solve_turn(view, with_value), "estimate", "win")
+        if goal == "points" or view.target is None:
+            return self.advise(position_of(view.state), view.rules.cards, goal)
+        from gops.solver.win_model import estimated_turn  # so does this
 
-    def review(
-        self, games: Sequence[Game], rules: Rules, goal: Goal = "points", target: int | None = None
-    ) -> Iterator[Verdict]:
-        """Rate each bid against the opponent's best mix, whatever the opponent really bid."""
-        totals = (0, 0)
-        for game_number, game in enumerate(games, 1):
-            state = State.new(2, rules.cards, rules.ties)
-            for number, turn in enumerate(game.turns, 1):
-                state = state.turn_up(turn.prize)
-                for seat, bid in enumerate(turn.bids):
-                    advice = self.advise_seat(state, seat, goal, totals, target)
-                    yield Verdict(game_number, number, seat, turn.stake, bid, advice, state)
-                state = state.play(turn.bids)
-            totals = (totals[0] + game.scores[0], totals[1] + game.scores[1])
+        turn = estimated_turn(view.state, 0, view.totals, view.target)
+        return Advice(solve_for_win(*turn), "estimate", goal)
 
     def _table(self, rules: Rules, goal: Goal) -> Table | None:
         if (rules, goal) not in self._tables and is_solved(self._folder, rules, goal):

@@ -1,16 +1,51 @@
-"""Sums the coach's verdicts: the luck in one contest, and a bot's weaknesses over many."""
+"""Rates each bid, and sums the verdicts: one contest's luck, and a bot's weaknesses over many."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from statistics import fmean
 from typing import Literal, NamedTuple
 
 from gops.coach.advice import Coach, Verdict
+from gops.coach.hints import Hints, positions
 from gops.game.contest import Result, Setup
+from gops.game.state import Seat, new_view
 from gops.solver.position import Goal, position_of
 
 _GAMES_SAMPLED = 100
 _WORST_BIDS_SHOWN = 3
+
+
+class Reviewer(NamedTuple):
+    coach: Coach
+    goal: Goal
+    setup: Setup
+    people: Collection[str] = ()
+    """Their bids cost nothing where `hint` names the same card."""
+
+    def verdicts(self, result: Result, only_player: str = "") -> list[Verdict]:
+        """Rate each bid against the others' best mix, whatever they really bid.
+
+        At a larger table, `only_player` saves time by leaving out the others.
+        """
+        setup, names, verdicts = self.setup, result.players, []
+        seats = [
+            Seat(seat, setup.start(len(names)), setup.target, 0)
+            for seat, name in enumerate(names)
+            if len(names) == 2 or only_player in ("", name)
+        ]
+        people = (seat.index for seat in seats if names[seat.index] in self.people)
+        hints = {seat: iter(Hints(result, setup, seat).up_to(result)) for seat in people}
+        for state, shown in positions(result, setup):
+            game, turn = len(shown[3]) + 1, len(shown[2]) + 1
+            _, stake, bids, _ = result.games[game - 1].plain_turns[turn - 1]
+            for seat in seats:
+                at = seat.index
+                view = new_view(shown, state.hands[at], seat)
+                advice = self.coach.advise_view(view, self.goal, with_value=False)
+                advice = advice.for_fixed_order() if setup.prizes else advice
+                hint = next(hints[at]).card if at in hints else None
+                verdicts.append(Verdict(game, turn, at, stake, bids[at], advice, state, hint))
+        return verdicts
 
 
 class LuckBreakdown(NamedTuple):
@@ -60,17 +95,14 @@ def luck_breakdown(
 
 def _luck_of_prizes(result: Result, setup: Setup, seat: int, coach: Coach, goal: Goal) -> float:
     """Add up how much better each prize was than the average of those that might have come."""
-    luck, totals = 0.0, (0, 0)
-    for game in result.games:
-        state = setup.start(2)
-        for turn in game.turns:
-            values = {
-                prize: coach.advise_seat(state.turn_up(prize), seat, goal, totals, setup.target)
-                for prize in state.prizes_left
-            }
-            luck += values[turn.prize].value - fmean(each.value for each in values.values())
-            state = state.turn_up(turn.prize).play(turn.bids)
-        totals = (totals[0] + game.scores[0], totals[1] + game.scores[1])
+    luck = 0.0
+    for state, (shown, pot, turns, games) in positions(result, setup):
+        values = {}
+        for prize in (shown, *state.prizes_left):
+            sitting = Seat(seat, setup.start(2), setup.target, 0)  # a Seat remembers its last prize
+            view = new_view((prize, pot, turns, games), state.hands[seat], sitting)
+            values[prize] = coach.advise_view(view, goal).value
+        luck += values[shown] - fmean(values.values())
     return luck
 
 
@@ -177,10 +209,10 @@ def _bid_costs_by(
 
 def _worst(own: Iterable[tuple[int, Verdict]]) -> list[tuple[int, Verdict]]:
     """Return the costliest bids in distinct positions. Tables share deals, so positions repeat."""
-    positions: dict[object, tuple[int, Verdict]] = {}
+    worst: dict[object, tuple[int, Verdict]] = {}
     for number, verdict in sorted(own, key=lambda each: (-each[1].cost, each[0])):
-        if verdict.cost and len(positions) < _WORST_BIDS_SHOWN:
+        if verdict.cost and len(worst) < _WORST_BIDS_SHOWN:
             state, seat = verdict.state, verdict.seat
             position = position_of(state, seat) if len(state.hands) == 2 else (state, seat)
-            positions.setdefault(position, (number, verdict))
-    return list(positions.values())
+            worst.setdefault(position, (number, verdict))
+    return list(worst.values())

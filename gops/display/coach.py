@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gops.coach.advice import Advice, Source, Verdict
+from gops.coach.hints import Hint
 from gops.coach.review import BidCosts, LuckBreakdown, Weaknesses, round_for_display
 from gops.display.cards import RANKS
 from gops.display.commands import advise_command, review_command
@@ -32,20 +33,6 @@ _SOURCES: dict[Source, str] = {
     "fixed-order": "estimated, ignoring the fixed order",
 }
 _TURNS_SHOWN = 3
-_SECOND_CARD_SHARE = 0.5  # a second card is named if it is at least this likely, beside the first
-
-_REASONS = {
-    ("small", "low"): "It is a small prize. Keep high cards.",
-    ("small", "middle"): "It may beat a low bid, and costs little.",
-    ("small", "high"): "You can spare a high card to win this.",
-    ("middle", "low"): "Keep your high cards for later.",
-    ("middle", "middle"): "A middle prize is worth a middle card.",
-    ("middle", "high"): "A high card has a good chance to win.",
-    ("big", "low"): "Others may bid high, so save your best.",
-    ("big", "middle"): "It may win, and you keep your best card.",
-    ("big", "high"): "A big prize is worth a high card.",
-}
-"""By the size of the stake, and the card's place in the hand. Each fits in 40 columns."""
 
 
 def _amount(amount: float, goal: Goal, exact: bool = True, sign: str = "") -> str:
@@ -54,12 +41,15 @@ def _amount(amount: float, goal: Goal, exact: bool = True, sign: str = "") -> st
     return text if exact else f"~{text}"
 
 
-def odds_text(advice: Advice, contest: str = "game", width: int = WIDTH, seats: int = 2) -> str:
-    """Say how often to bid each card, and what the position is worth."""
-    mix, source = advice.solution.mix, _SOURCES[advice.source]
-    cards = sorted((card for card in mix if mix[card] >= 0.005), key=lambda card: -mix[card])
-    *others, last = (f"{RANKS[card]} ({mix[card]:.0%})" for card in cards)
-    who = "Best play" if seats == 2 else "The coach"  # nobody knows best play at a larger table
+def odds_text(
+    advice: Advice, hint: Hint | None = None, contest: str = "game", width: int = WIDTH
+) -> str:
+    """Say how often best play, or the hint, picks each card, and what the position is worth."""
+    mix, source = hint.mix if hint else advice.solution.mix, _SOURCES[advice.source]
+    cards = [card for card in mix if mix[card] >= 0.005 or (hint and card == hint.card)]
+    cards.sort(key=lambda card: -mix[card])
+    *others, last = (f"{RANKS[card]} ({max(mix[card], 0.01):.0%})" for card in cards)
+    who = "The coach" if hint else "Best play"
     lead = f"{who} picks at random from" if others else f"{who} bids"
     bids = wrapped([*lead.split(), *(f"{each}," for each in others), f"{last}."], width)
     if advice.goal == "win":
@@ -95,53 +85,50 @@ def opening_text(opening: Mapping[Card, Sequence[float]], rules: Rules, goal: Go
     )
 
 
-def hint_text(view: View, advice: Advice) -> str:
-    """Name one or two cards, and say why."""
+def hint_text(view: View, card: Card, from_memory: bool) -> str:
     if len(view.hand) == 1:
-        return f"Play the {RANKS[view.hand[0]]}. It is your last card."
-    first, *others = _good_bids(advice)
-    reason = _reason(view, first)
-    cards = [first, *(card for card in others if _reason(view, card) == reason)][:2]
-    more = "Type `hint all` to see more."
-    if len(view.hands) > 2:
-        more = "It is an estimate. `hint all` says more."
-    return f"Try {_either(cards)}.\n{reason}\n{more}"
+        return f"Play the {RANKS[card]}. It is your last card."
+    return f"Try the {RANKS[card]}.\n{reason(view, card, from_memory=from_memory)}".strip()
 
 
-def _good_bids(advice: Advice) -> list[Card]:
-    """List the likeliest bids of best play, the likeliest first."""
-    mix = advice.solution.mix
-    least = _SECOND_CARD_SHARE * max(mix.values())
-    return sorted((card for card in mix if mix[card] >= least), key=lambda card: -mix[card])
+def reason(view: View, card: Card, instead_of: Card = 0, from_memory: bool = False) -> str:
+    """Say something true for this card, in 40 columns, or nothing. Hints and reviews both use it.
 
-
-def _better_bids(verdict: Verdict) -> list[Card]:
-    """Name one or two cards for every kind of review. Both are on the same side of the bid."""
-    if not verdict.cost:
-        return []
-    costs, bid = verdict.advice.solution.costs, verdict.bid
-    better = [card for card in _good_bids(verdict.advice) if costs[card] < costs[bid]]
-    better = better or [min(costs, key=lambda card: costs[card])]
-    return [card for card in better if (card < bid) == (better[0] < bid)][:2]
-
-
-def _either(cards: Sequence[Card]) -> str:
-    return " or ".join(f"the {RANKS[card]}" for card in cards)
-
-
-def _reason(view: View, card: Card) -> str:
-    hand, others = view.hand, view.hands[1:]
-    if all(card > theirs[-1] for theirs in others):
+    With `from_memory`, it tells nothing of the others' cards.
+    """
+    hand, stake, third = view.hand, view.stake, view.rules.cards / 3
+    others, biggest_left = () if from_memory else view.hands[1:], max(view.prizes_left)
+    if others and all(card > theirs[-1] for theirs in others):
         return "Nobody has a card that can match it."
-    if len(others) == 1 and hand[-1] < others[0][0]:
+    if len(others) == 1 and hand[-1] <= others[0][0]:
         return "No card of yours can win this prize."
-    place = ("low", "middle", "high")[round(2 * hand.index(card) / (len(hand) - 1))]
-    size = ("small", "middle", "big")[min(3 * (view.stake - 1) // view.rules.cards, 2)]
-    if place == "high" and view.stake > view.prizes_left[-1]:
-        if view.pot:
-            return "With the pot, this is the biggest prize."
-        return "This is the biggest prize that is left."
-    return _REASONS[size, place]
+    may_win = bool(others) and all(card > theirs[0] for theirs in others)
+    is_low, saved = 2 * hand.index(card) < len(hand) - 1, instead_of or hand[-1]
+    is_biggest = stake > biggest_left and not is_low
+    to_win = {
+        "With the pot, this is the biggest prize.": is_biggest and view.pot > 0,
+        "This is the biggest prize that is left.": is_biggest,
+        "A big prize is worth a high card.": min(stake, card) > 2 * third,
+        "It may win, and you keep your best card.": may_win and card < hand[-1],
+        "It is your highest card, and it may win.": may_win,
+    }
+    to_save = {
+        "It is a small prize, so spend little.": max(stake, card) <= third and stake < biggest_left,
+        f"Save your {RANKS[saved]} for a bigger prize.": card < saved and stake < biggest_left,
+        "It costs only your lowest card.": card == hand[0],
+        f"It leaves you the {RANKS[saved]} for later.": card < saved,
+    }
+    reasons = to_save | to_win if is_low else to_win | to_save
+    if instead_of:
+        reasons = to_save if card < instead_of else to_win
+    return next((text for text, is_true in reasons.items() if is_true), "")
+
+
+def _better_bid(verdict: Verdict) -> Card:
+    """Choose the hint if it costs less than the bid, or else the likeliest card that does."""
+    _, mix, costs = verdict.advice.solution
+    better = [card for card in costs if costs[card] < costs[verdict.bid]]
+    return max(better, key=lambda card: (card == verdict.hint, mix.get(card, 0), -costs[card]))
 
 
 def short_review_text(
@@ -192,11 +179,12 @@ def _turn_text(verdict: Verdict, result: Result, setup: Setup, style: Style) -> 
 
 
 def _judgement(verdict: Verdict, won: bool = False) -> str:
-    if not (better := _better_bids(verdict)):
-        return "That was a good bid." if won else "That was a fair try. No bid wins every time."
-    if verdict.bid > better[0]:
-        return f"Better: {_either(better)}, which saves the {RANKS[verdict.bid]} for a later prize."
-    return f"Better: {_either(better)}. A higher card was more likely to win."
+    if verdict.bid == verdict.hint:
+        return "The coach would bid the same."
+    if not verdict.cost:
+        return "That was a good bid." if won else "That was a fair try."
+    better, view = _better_bid(verdict), verdict.state.view(verdict.seat)
+    return f"Better: the {RANKS[better]}. {reason(view, better, verdict.bid)}".strip()
 
 
 def review_text(verdicts: Sequence[Verdict], result: Result, setup: Setup, style: Style) -> str:
@@ -212,7 +200,7 @@ def review_text(verdicts: Sequence[Verdict], result: Result, setup: Setup, style
             cost = _amount(verdict.cost, goal, verdict.advice.exact)
             if verdict is worst and worst.cost:
                 cost = style.paint(f"!{cost}", "yellow", "bold")
-            better = ", ".join(RANKS[card] for card in _better_bids(verdict))
+            better = RANKS[_better_bid(verdict)] if verdict.cost else ""
             rows.append([when, str(verdict.stake), RANKS[verdict.bid], cost, better])
         total = _amount(sum(verdict.cost for verdict in own), goal)
         title = style.paint(f"{shortened(name, 40)} gave away {total}{unit} in all.", "bold")

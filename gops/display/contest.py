@@ -92,13 +92,12 @@ class ContestDisplay:
         room = style.width - sum(2 + max(map(width_of, column)) for column in columns)
         if room >= len("Prizes to come"):
             return _side_by_side([["", *names("Prizes to come", room)], *columns], "llrr", gap=2)
-        room = style.width - max(map(width_of, cards)) - len(" 91 ")
+        room = style.width - max(map(width_of, cards)) - len("  | 91")
+        points = [each and f"| {each:>2}" for each in points]
         grid = _side_by_side([names("To come", room), cards, points], "llr", gap=1)
         lines = [padded("Points", width_of(grid), "r"), grid]
-        if view.past_games:
-            each = [
-                f"{name} ({total})" for name, total in zip(names("", room), totals, strict=True)
-            ]
+        if view.target:
+            each = list(map("{} ({})".format, names("", room), totals))
             lines.append(wrapped([f"Match to {view.target}:", *_listed(each[1:])], style.width))
         return "\n".join(lines)
 
@@ -212,8 +211,7 @@ class ContestDisplay:
     def game_over(self, result: Result) -> str:
         game, number = result.games[-1], len(result.games)
         title = f"Game {number}" if self._setup.target else "The game"
-        key = " (* took the stake)" if self.style.width >= 60 else " (* won)"
-        parts = [self._heading(f"{title}, turn by turn{key}"), self.game_table(game)]
+        parts = [self._heading(f"{title}, turn by turn (* won)"), self.game_table(game)]
         if self._setup.target:
             if len(game.plain_turns) == self._setup.rules.cards:
                 forfeited = result.forfeited_by(number, self._setup.rules.cards)
@@ -295,30 +293,39 @@ def rules_text(setup: Setup) -> str:
     ]
     if setup.rules.ties == "discard":
         lines.append("If the highest bid is tied, nobody gets the prize.")
+        lines.append("The stake is the points that a turn is worth.")
     else:
         lines += [
             "Equal bids cancel, so the highest bid that nobody else made wins.",
             "With bids of 9, 9 and 2, the 2 wins.",
             "If no bid is left, the prize goes into the pot.",
             "The next turn's winner takes the pot too. A pot left at the end is lost.",
+            "The stake is the points that a turn is worth: the prize plus the pot.",
         ]
     if setup.target:
-        lines.append(f"Games add up until one ends with a sole leader on {setup.target} or more.")
+        lines.append(f"A match adds up games until one player leads with {setup.target} or more.")
+    lines += [
+        "",
+        "The computer plays at five levels, from Level 1 (easy) to Level 5.",
+        "A bot is a program that plays. If it fails to bid, it forfeits: it comes last.",
+        "The seed is the number of a shuffle. Add --seed 7 to get the same prizes again.",
+        "Type hint, and the coach names a card. With friends, ask them to look away.",
+    ]
     return "\n".join(lines)
 
 
 def lesson_text(style: Style) -> str:
     """Explain the standard game to someone who has never played, with one worked turn."""
     turn = State.new().turn_up(9).play([11, 4])
-    display = ContestDisplay([YOU, "Robot"], Setup(), style)
+    display = ContestDisplay([YOU, "Level 1"], Setup(), style)
     lines = [
         style.paint("How to play GOPS", "bold"),
         rules_text(Setup()),
         "",
         style.paint("An example", "bold"),
-        "The prize is the 9. You bid your J, and Robot bids its 4.",
+        "The prize is the 9. You bid your J, and Level 1 bids its 4.",
         display.reveal(Game(turn.history, turn.scores), with_stake=True),
-        "You score 9, but your J is gone. Robot lost only a 4.",
+        "You score 9, but your J is gone. Level 1 lost only a 4.",
         "",
         "For an easy first game, type `gops play --level 1`.",
         f"Add --match to play several games, up to {DEFAULT_TARGET} points.",

@@ -167,7 +167,9 @@ class Style(NamedTuple):
     @classmethod
     def of(cls, stream: TextIO) -> "Style":
         """Return what a stream can show now. A terminal's width may change later."""
-        return cls(_can_be_fancy(stream), stream.isatty(), max(_columns(stream), MIN_WIDTH))
+        fancy = obeys_codes(stream) and not os.environ.get("NO_COLOR")
+        fancy = fancy and "♦".encode(stream.encoding, "replace") != b"?"
+        return cls(fancy, stream.isatty(), max(_columns(stream), MIN_WIDTH))
 
     def paint(self, text: str, *attributes: str) -> str:
         """Apply Rich style attributes, such as `bold` or `red`, if this style is fancy."""
@@ -178,15 +180,15 @@ class Style(NamedTuple):
         return rich.style.Style.parse(" ".join(attributes)).render(text)
 
 
-def _can_be_fancy(stream: TextIO) -> bool:
-    if not stream.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+def obeys_codes(stream: TextIO) -> bool:
+    """Tell whether a stream is a terminal that can move its cursor and show colour."""
+    if not stream.isatty() or os.environ.get("TERM") == "dumb":
         return False
     if sys.platform == "win32":
         from rich.console import Console
 
-        if Console(file=stream).legacy_windows:
-            return False
-    return "♦".encode(stream.encoding, "replace") != b"?"
+        return not Console(file=stream).legacy_windows
+    return True
 
 
 def _columns(stream: TextIO) -> int:

@@ -4,27 +4,76 @@ import re
 
 import pytest
 
+from gops import play_match
+from gops.bots.champion import Champion
+from gops.coach.hints import Hints
+from gops.game.contest import Setup
+from gops.game.rules import Rules
+from tests.coach.following import follow_hints
+
 EVERY_CARD = "".join(f"{card}\n" for card in range(13, 0, -1))
 SIX = "6\n5\n4\n3\n2\n1\n"
 
 
+def hints_in(screen):
+    return re.findall(r"(?:Try|Play) the (\w+)\.", screen)
+
+
 @pytest.mark.parametrize("seats", [2, 4])
-def test_a_hint_is_one_or_two_cards_in_three_short_lines(gops, seats):
-    typed = "".join(f"hint\n{card}\n" for card in range(1, 10))
-    screen = gops("play", "--level=2", f"--seats={seats}", "--cards=9", "--seed=1", typed=typed)
-    hints = re.findall(r"(?s): hint\n(.*?)\nYour bid", screen)
-    assert len(hints) == 9
-    for spent, hint in enumerate(hints):
-        lines = hint.splitlines()
-        cards = re.findall(r"the (\w+)", lines[0].replace("the A", "the 1"))
-        assert len(lines) <= 3 and max(map(len, lines)) <= 40
-        assert 1 <= len(cards) <= 2 and all(int(card) > spent for card in cards)
-        assert ("estimate" in hint) == (seats > 2 and spent < 8)
+def test_a_hint_is_one_card_and_asking_changes_nothing(gops, seats):
+    play = ("play", "--level=2", f"--seats={seats}", "--cards=6", "--target=22", "--seed=1")
+    bids = SIX.splitlines(keepends=True) * 9
+    result = gops.json(*play, typed="".join(f"hint\nhint all\nhint\n{bid}" for bid in bids))
+    hints, odds = hints_in(gops.errors), re.findall(r"(?s)The coach (.*?)Chance of", gops.errors)
+    assert hints[::2] == hints[1::2] and len(odds) == 6 * len(result["games"]) > 6
+    assert all(f" {card} (" in each for card, each in zip(hints[::2], odds, strict=True))
+    assert gops.json(*play, typed="".join(bids)) == result
+    gops(*play, "--from-memory", typed="".join(bids[:8]) + "quit\n")
+    resumed = gops("resume", typed="".join(f"hint\n{bid}" for bid in bids[8:]))
+    assert hints_in(resumed) == hints[16::2]
+
+
+def test_hints_come_from_the_mix_that_champion_has_in_that_seat():
+    champion, mixes = Champion(), []
+    players = ["one-up", lambda view: mixes.append(champion.mix(view)) or view.hand[0]]
+    result = play_match(players, cards=5, target=50, seed=1)
+    hints = Hints(result, Setup(Rules(5), 50), 1).up_to(result)
+    assert [hint.mix for hint in hints] == mixes and len(result.games) > 4
+    assert any(hint.mix[hint.card] < max(hint.mix.values()) for hint in hints)
+
+
+@pytest.mark.parametrize("table", ["--level=1", "one-up --target=30", "--level=1 --seats=3"])
+def test_a_review_in_words_finds_no_fault_with_the_hints(gops, table):
+    follow_hints(*table.split(), "--cards=7", "--seed=5")
+    for goal in ([], ["--goal=points"]):
+        assert gops("replay", "--review", *goal).count("The coach would bid the same.") == 3
+        assert re.search(r"You gave away 0.00\b", gops("replay", "--full", *goal))
+    assert "worst" not in gops("replay", "--review", "--bot=You")
+
+
+def test_a_review_spares_a_hint_that_nobody_asked_for_but_the_json_does_not(gops):
+    play = ("face-value", "--cards=7", "--seed=5")
+    bids = follow_hints(*play)["games"][0]["bids"][0]
+    gops("play", *play, typed="".join(f"{bid}\n" for bid in bids))
+    assert "Better" not in gops("replay", "--review")
+    assert gops.json("replay", "--review") == gops.json("replay", "--review", "--goal=points")
+    assert gops.json("replay", "--review", "--goal=win")["review"][0]["total"] > 0
+
+
+def test_two_people_get_no_hint_where_it_cannot_be_erased(gops):
+    screen = gops("play", "human:A", "human:B", typed="hint\nhint all\nquit\n")
+    assert screen.count("cannot erase") == 2 and "Try" not in screen and "%" not in screen
 
 
 def test_a_review_begins_with_the_persons_costliest_turns(gops):
     gops("play", "--level=3", "--seed=3", typed=EVERY_CARD)
-    short, bids = gops("replay", "--review"), gops.json("replay", "--review")["review"][0]["bids"]
+    short = gops("replay", "--review")
+    assert (
+        short
+        == gops("replay", "--review", "--goal=win")
+        != gops("replay", "--review", "--goal=points")
+    )
+    bids = gops.json("replay", "--review", "--goal=win")["review"][0]["bids"]
     costliest = sorted(bids, key=lambda bid: -bid["cost"])[:3]
     assert re.findall(r"Turn (\d+) was", short) == [str(bid["turn"]) for bid in costliest]
     assert short.count("You bid") == short.count("Better: ") == 3
@@ -35,7 +84,7 @@ def test_a_review_begins_with_the_persons_costliest_turns(gops):
 
 def test_a_review_of_good_play_or_of_no_play_finds_no_fault(gops):
     gops("play", "one-up", "--prizes=2,1", typed="2\n1\n")
-    assert "That was a good bid." in gops("replay", "--review")
+    assert "The coach would bid the same." in gops("replay", "--review")
     gops("play", "random", "--seats=3", typed="quit\n")
     assert "no choice of bid to review" in gops("replay", "--review")
     assert "unfinished" in gops("replay", "--full")

@@ -112,7 +112,7 @@ def test_help_is_a_command_too(gops):
 
 
 def test_the_rules_show_a_worked_turn(gops):
-    assert "Bids: You [J], Robot [4]. You take 9." in gops("rules")
+    assert "Bids: You [J], Level 1 [4]. You take 9." in gops("rules")
 
 
 @pytest.fixture

@@ -68,3 +68,24 @@ def test_three_in_a_row_suggest_the_next_level(suggestion):
 
 def test_levels_do_not_share_a_streak_and_none_is_below_the_first(suggestion):
     assert {suggestion(level, "champion") for level in (3, 3, 2, 1, 1, 1)} == {""}
+
+
+def test_people_see_the_level_and_only_the_stored_name_is_champion(gops):
+    screen = gops("play", "--level=2", "--seats=3", "--cards=2", typed="1\nquit\n")
+    screen += gops("resume", typed="history\n2\n")
+    for shown in (
+        screen,
+        gops("replay"),
+        gops("replay", "--full", "--contest=1", "--bot=Level 2b"),
+    ):
+        assert "Level 2a" in shown and "Level 2b" in shown and "champion" not in shown
+    assert "2 x Level 2 " in gops("stats")
+    assert gops.json("replay")["players"] == ["You", "champion 1", "champion 2"]
+    assert "Level" not in gops("play", "champion", "random", "--cards=1")
+    assert "champion [" in gops("play", "human:Level 1", "--level=1", "--cards=1", typed="1\n")
+
+
+def test_the_rules_explain_the_words_of_the_screen(gops):
+    rules = gops("rules")
+    for words in ("Level 1 (easy)", "The stake is", "The seed is", "it forfeits:", "into the pot"):
+        assert words in rules

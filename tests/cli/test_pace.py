@@ -5,6 +5,7 @@ import time
 import pytest
 
 from gops.cli import app
+from gops.cli.prompt import Keyboard
 
 
 @pytest.fixture
@@ -52,6 +53,7 @@ def test_only_a_person_at_a_terminal_waits_before_each_reveal(
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     monkeypatch.setattr(sys, "stdin", io.StringIO("1\n2\nn\n"))
     monkeypatch.setattr(sys.stdin, "isatty", lambda: is_terminal)
+    monkeypatch.setattr(Keyboard, "read", lambda *_: sys.stdin.readline())
     with pytest.raises(SystemExit):
         app.run(["play", "random", "--cards=2"])
     assert waits == [0.5, 0.5] * is_terminal

@@ -31,7 +31,7 @@ def test_a_list_of_cards_may_hold_ranges():
 
 def test_with_no_arguments_it_starts_against_champion(workdir):
     screen = workdir.run("play", typed=EVERY_CARD).stdout
-    assert ", champion [" in screen
+    assert ", Level 5 [" in screen
     assert "gops play --level 1" in screen
     assert "turn by turn" in screen
     assert screen.isascii()

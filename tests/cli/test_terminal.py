@@ -1,6 +1,7 @@
 """Games on a real pseudo-terminal."""
 
 import os
+import re
 import select
 import signal
 import time
@@ -74,6 +75,34 @@ def test_two_humans_see_nothing_of_a_bid_before_the_reveal(terminal):
     screen.process.send_signal(signal.SIGINT)
     assert screen.process.wait() == 130
     assert screen.echoes
+
+
+LEFT, UP, HOME, DELETE = "\x1b[D", "\x1b[A", "\x1b[H", "\x1b[3~"
+
+
+def test_the_keys_edit_a_bid_and_never_show_or_recall_a_secret_one(terminal):
+    screen = terminal("play", "random", NO_COLOR="1")
+    screen.until("Your bid: ")
+    screen.type(f"0{LEFT}1\n")
+    assert re.search(r"[#|]10 [#|]", screen.until("Your bid: "))
+    screen = terminal("play", "human:A", "human:B", NO_COLOR="1")
+    screen.until("A, your secret bid: ")
+    screen.type(f"x0{HOME}{DELETE}1\n")
+    assert screen.until("B, your secret bid: ").split("\r\n")[:2] == ["", "A, your bid is in."]
+    screen.type(f"{UP}2\n")
+    assert "#10 #  | 2 |" in screen.until("A, your secret bid: ")
+
+
+@pytest.mark.parametrize(("asked", "answer"), [("hint", "2\n"), ("hint all", "\x04")])
+def test_with_two_people_a_hint_is_erased_by_the_answer(terminal, asked, answer):
+    screen = terminal("play", "human:A", "human:B", "--cards=5", NO_COLOR="1")
+    screen.until("A, your secret bid: ")
+    screen.type(f"{asked}\n")
+    hint = screen.until("A, your secret bid: ").removeprefix("\r\n")
+    screen.type(answer)
+    erased = "\r\x1b[2K" + "\x1b[A\x1b[2K" * hint.count("\n")
+    assert hint.startswith(("Try", "The coach"))
+    assert screen.until("A, your secret bid: ") == f"{erased}A, your secret bid: "
 
 
 def test_a_hang_up_gives_the_terminal_its_echo_back(terminal):

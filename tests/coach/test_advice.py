@@ -3,7 +3,10 @@ import pytest
 
 from gops import Rules, advise, make_view, play_game, play_match
 from gops.coach.advice import Coach, checked_position, possible_leads
+from gops.coach.review import Reviewer
+from gops.display.cards import read_card
 from gops.errors import InputError
+from gops.game.contest import Setup
 from tests.solver import reference, reference_win
 
 
@@ -46,7 +49,8 @@ def test_every_position_of_a_real_game_is_possible():
 
 def test_review_blames_neither_a_best_bid_nor_bad_luck(tmp_path):
     games = [play_game(["random", "random"], cards=4, seed=seed).games[0] for seed in range(12)]
-    verdicts = list(Coach(tmp_path, print).review(games, Rules(4)))
+    result = play_game(["random", "random"], cards=4)._replace(games=tuple(games))
+    verdicts = Reviewer(Coach(tmp_path, print), "points", Setup(Rules(4))).verdicts(result)
     for verdict in verdicts:
         game, done = games[verdict.game - 1], verdict.turn - 1
         mine, yours = (tuple(sorted(game.bids[s][done:])) for s in (verdict.seat, 1 - verdict.seat))
@@ -68,11 +72,10 @@ def test_review_marks_the_worst_bid_and_totals_each_player(workdir):
     assert (expert["total"], human["bids"][0]["exact"]) == (0, False)
     assert human["total"] == pytest.approx(sum(bid["cost"] for bid in human["bids"]), abs=1e-3)
     assert human["bids"][0]["cost"] > 5
-    shown = workdir.run("replay", "--review", "--full").stdout
+    shown = workdir.run("replay", "--review", "--full", "--goal", "points").stdout
     (worst,) = [line for line in shown.splitlines() if " !" in line]
     assert worst.split()[:3] == ["1", "1", "K"]
-    best = human["bids"][0]["best"]
-    assert worst.split()[4].rstrip(",") == max(best, key=best.get)
+    assert human["bids"][0]["best"][str(read_card(worst.split()[4]))] > 0
 
 
 LAST_TWO = ("advise", "--hand", "2,4", "--opponent", "A,3", "--prize", "K", "--prizes-left", "Q")
@@ -148,10 +151,10 @@ def test_hint_and_review_give_the_chance_of_winning(workdir):
 
 
 def test_a_match_is_reviewed_for_the_match(tmp_path):
-    games = play_match(["one-up", "face-value"], cards=5, target=12, seed=1).games
+    result = play_match(["one-up", "face-value"], cards=5, target=12, seed=1)
     firsts = {}
     for target in (None, 12):
-        verdicts = Coach(tmp_path, print).review(games, Rules(5), "win", target)
+        verdicts = Reviewer(Coach(tmp_path, print), "win", Setup(Rules(5), target)).verdicts(result)
         firsts[target] = next(v.advice for v in verdicts if (v.game, v.turn) == (2, 1))
     assert (firsts[None].exact, firsts[None].value) == (True, pytest.approx(0.5))
     assert not firsts[12].exact

@@ -2,7 +2,8 @@ import pytest
 
 from gops import State, advise, make_view, play_match
 from gops.bots.champion import Champion
-from gops.coach.multiplayer import review_table
+from gops.coach.advice import Coach
+from gops.coach.review import Reviewer
 from gops.game.contest import Setup
 from gops.game.rules import Rules
 
@@ -32,17 +33,18 @@ def test_no_bid_costs_anything_once_the_game_is_decided():
     assert (advise(view).value, advise(view).costs) == (0, {1: 0, 7: 0, 13: 0})
 
 
-def test_a_review_sees_what_the_player_saw_in_a_match():
+def test_a_review_sees_what_the_player_saw_in_a_match(tmp_path):
     views = []
     players = ["random", lambda view: views.append(view) or view.hand[0], "one-up"]
     result = play_match(players, cards=4, target=12, seed=1)
-    verdicts = review_table(result, Setup(Rules(4), 12), seats=[1])
+    reviewer = Reviewer(Coach(tmp_path, print), "win", Setup(Rules(4), 12))
+    verdicts = reviewer.verdicts(result, result.players[1])
     assert [each.advice.costs for each in verdicts] == [advise(view).costs for view in views]
 
 
 @pytest.mark.parametrize("cards", [3, 5, 13])
 @pytest.mark.parametrize("seats", [3, 4, 7])
-def test_a_card_that_a_hint_names_has_no_cost(cards, seats):
+def test_a_likely_card_has_no_cost(cards, seats):
     for prize in (1, 2, cards):
         advice = advise(State.new(seats, cards).turn_up(prize))
         named = [card for card in advice.bids if advice.bids[card] >= max(advice.bids.values()) / 2]

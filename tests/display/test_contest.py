@@ -1,6 +1,6 @@
 import pytest
 
-from gops import play_match
+from gops import make_view, play_match
 from gops.display.contest import ContestDisplay, lesson_text
 from gops.display.text import Style, short_names, width_of
 from gops.game.contest import Result, Setup
@@ -73,3 +73,10 @@ def test_a_result_is_sure_only_when_nobody_can_catch_up(turns, ties, target, win
     game = played(*turns, ties=ties)
     so_far = Result(0, ("A", "B"), game.scores, (game,), complete=False)
     assert so_far.sure_winner(Setup(Rules(4, ties), target)) == winner
+
+
+def test_a_narrow_screen_has_the_matchs_total_from_the_start_and_sets_the_points_apart():
+    display = ContestDisplay(["You", "Level 1"], Setup(target=200), Style(width=40))
+    lines = display.turn(make_view(5, history=[(12, (2, 1))], target=200), 0, False).splitlines()
+    assert "You     A . 3 4 5 6 7 8 9 10 J Q K | 12" in lines
+    assert "Match to 200: You (12), Level 1 (0)." in lines
