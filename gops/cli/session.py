@@ -92,7 +92,7 @@ class Session:
         with keyboard.echo_disabled(), ExitStack() as stack:
             players = self._seat_players(stack)
             for seed in warm_up:
-                self._referee(players).play(seed)
+                self._referee(players).play_reseated(seed)
             if self._file:
                 self._save()
                 mark_latest(self._file.path)
