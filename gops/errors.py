@@ -1,7 +1,14 @@
 """The errors that a user is shown in place of a traceback."""
 
 import errno
-from collections.abc import Iterable
+import re
+import time
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+Outcome = TypeVar("Outcome")
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class GopsError(Exception):
@@ -9,19 +16,39 @@ class GopsError(Exception):
 
     exit_status = 1
 
+    def __init__(self, *problems: str) -> None:
+        super().__init__("\n".join(problems))
+        self.problems = problems
+
 
 class InputError(GopsError, ValueError):
     """What the user typed or wrote is wrong. Each problem names its place and its cause."""
 
     exit_status = 2
 
-    def __init__(self, *problems: str) -> None:
-        super().__init__("\n".join(problems))
-        self.problems = problems
-
 
 class HostingError(GopsError):
     """A process could not be had, which is no bot's fault."""
+
+
+class DiskFull(HostingError):
+    """`culprit` names the bot that filled it, if one did."""
+
+    def __init__(self, message: str, culprit: str = "") -> None:
+        super().__init__(message)
+        self.culprit = culprit
+
+
+def patiently(action: Callable[[], Outcome]) -> Outcome:
+    """Try again for a few seconds on a full disk, since another bot may be about to free it."""
+    for _ in range(6):
+        try:
+            return action()
+        except (DiskFull, OSError) as error:
+            if isinstance(error, OSError) and error.errno not in NO_ROOM:
+                raise
+            time.sleep(0.5)
+    return action()
 
 
 def os_problem(error: OSError) -> str:
@@ -43,3 +70,8 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     by_folded = {choice.casefold(): choice for choice in sorted(choices)}
     near = get_close_matches(word.casefold(), by_folded, n=1)
     return f" (did you mean '{by_folded[near[0]]}'?)" if near else ""
+
+
+def printable(text: str) -> str:
+    """Escape any character that could move the cursor or control the terminal."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)

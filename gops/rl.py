@@ -18,14 +18,17 @@ from gops.game.seeds import MAX_SEED, derive_seeds, fresh_seed
 from gops.game.state import Seat, State, View, view_of_state
 from gops.hosting.table import Table
 
+_INSTALL = 'run `pip install -e ".[rl]"` in your clone of gops'
+
 try:
     import gymnasium
     from gymnasium import spaces
-    from pettingzoo import ParallelEnv
 except ImportError as error:
-    raise ImportError(
-        'gops.rl needs PettingZoo and Gymnasium: run `pip install -e ".[rl]"` in your clone of gops'
-    ) from error
+    raise ImportError(f"gops.rl needs Gymnasium: {_INSTALL}") from error
+try:
+    from pettingzoo import ParallelEnv
+except ImportError:  # it does not install on the newest Python, where the rest still works
+    ParallelEnv = object
 
 __all__ = ["observe", "parallel_env"]
 
@@ -129,12 +132,7 @@ class GopsParallelEnv(ParallelEnv):  # type: ignore[misc]
     metadata: ClassVar[Info] = {"name": "gops_v0", "render_modes": _RENDER_MODES}
 
     def __init__(
-        self,
-        seats: int = MIN_SEATS,
-        cards: int = KING,
-        ties: Ties = "carry",
-        reward: Reward = "win",
-        render_mode: RenderMode = None,
+        self, seats: int, cards: int, ties: Ties, reward: Reward, render_mode: RenderMode
     ) -> None:
         if render_mode not in (*_RENDER_MODES, None):
             raise InputError(f"render_mode must be 'ansi', 'human' or None, not {render_mode!r}")
@@ -192,7 +190,16 @@ class GopsParallelEnv(ParallelEnv):  # type: ignore[misc]
         }
 
 
-parallel_env = GopsParallelEnv  # the name that PettingZoo gives to every such environment
+def parallel_env(
+    seats: int = MIN_SEATS,
+    cards: int = KING,
+    ties: Ties = "carry",
+    reward: Reward = "win",
+    render_mode: RenderMode = None,
+) -> GopsParallelEnv:
+    if ParallelEnv is object:
+        raise ImportError(f"parallel_env needs PettingZoo, and so Python 3.14 or older: {_INSTALL}")
+    return GopsParallelEnv(seats, cards, ties, reward, render_mode)
 
 
 class _Opponents:

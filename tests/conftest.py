@@ -12,6 +12,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from gops.errors import HostingError
+from gops.hosting.sandbox_linux import require_sandbox
+
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 
@@ -27,8 +30,34 @@ GOPS = [sys.executable, "-m", "gops"]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals or a pseudo-terminal")
 
 
+def _why_no_sandbox():
+    try:
+        require_sandbox()
+    except HostingError as error:
+        return str(error).partition("\n")[0]
+    return ""
+
+
+NO_SANDBOX = _why_no_sandbox()
+needs_sandbox = pytest.mark.skipif(bool(NO_SANDBOX), reason=NO_SANDBOX)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """gops runs no hand-in on a machine with no sandbox, so a test that it stops is skipped."""
+    report = yield
+    seen = f"{report.longreprtext}{WorkDir.last_errors}"
+    was_stopped = NO_SANDBOX and report.failed and "This machine has no sandbox" in seen
+    if was_stopped and not item.get_closest_marker("without_sandbox"):
+        report.outcome, report.longrepr = "skipped", (str(item.path), 0, NO_SANDBOX)
+    WorkDir.last_errors = ""
+    return report
+
+
 class WorkDir:
     """A user's empty working directory, with a GOPS_HOME of its own."""
+
+    last_errors = ""
 
     def __init__(self, folder):
         self.folder = folder
@@ -63,6 +92,7 @@ class WorkDir:
                 out, err = process.communicate(typed, timeout=200)
             finally:
                 process.kill()
+        WorkDir.last_errors = err
         assert "Traceback" not in err, err
         assert process.returncode == status, out + err
         return subprocess.CompletedProcess(arguments, status, out, err)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gops.game.faults import SourceMap
+from gops.game.faults import Kind, SourceMap
 
 
 def shown_path(path: str | Path, base: str | Path) -> str:
@@ -180,6 +180,8 @@ class BrokenBot(BotSpec):
     """An entrant that is known not to load, such as a hand-in with no bot in it."""
 
     problem: str
+    kind: Kind = "error"
+    """The kind of fault with which it forfeits each contest."""
     details: tuple[str, ...] = ()
     """More lines for its author, such as a compiler's output."""
 

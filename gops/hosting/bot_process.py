@@ -23,7 +23,7 @@ import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from importlib.machinery import PathFinder
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -36,11 +36,21 @@ from gops.game.state import Seat, State, new_view
 from gops.hosting.limits import Limits, MemoryGauge, refuse_huge_allocations
 from gops.hosting.loader import Importer, load_in_own_process
 
+if TYPE_CHECKING:
+    from gops.hosting.sandbox import Access
+
 READY = b"gops process ready: "
 """The first reply, followed by the process's id. Python may print other lines as it starts."""
 
 MAX_PRINTED = 2000
 """How many characters of a bot's printing are kept from one batch."""
+BID, BID_MARK = struct.Struct("<BB"), 0xF5
+"""The mark, which no line of text starts with, and the card."""
+
+SLOW_LIBRARY = re.compile(r"(numba|numpy|pandas|scipy|sklearn|torch)(\.[a-z]\w{0,40})?", re.ASCII)
+"""The modules that are worth importing once, in a forkserver."""
+_MEMORY_CHECK_SECONDS = 50e-6  # a quicker bid cannot have allocated much
+_CHARACTERS_PER_REPLY = 40  # a pipe never splits so short a write, so no bid lands within one
 
 
 class Channel:
@@ -128,18 +138,6 @@ class _ForwardingStream(io.RawIOBase):
         with suppress(OSError):
             self._forward(self._decode(bytes(data)))
         return len(data)
-
-
-if TYPE_CHECKING:
-    from gops.hosting.sandbox import Access
-
-BID, BID_MARK = struct.Struct("<BBf"), 0xF5
-"""The mark, which no line of text starts with, the card, and the seconds that the bid took."""
-
-SLOW_LIBRARY = re.compile(r"(numba|numpy|pandas|scipy|sklearn|torch)(\.[a-z]\w{0,40})?", re.ASCII)
-"""The modules that are worth importing once, in a forkserver."""
-_MEMORY_CHECK_SECONDS = 50e-6  # a quicker bid cannot have allocated much
-_CHARACTERS_PER_REPLY = 40  # a pipe never splits so short a write, so no bid lands within one
 
 
 class LoadRequest(NamedTuple):
@@ -274,12 +272,17 @@ class BotProcess:
                 self.reply("printed", text[at : at + _CHARACTERS_PER_REPLY], to_stderr)
             self._room_to_print -= len(text)
 
+    def _report_refusal(self, what: str) -> None:
+        if not self.channel.is_fork:
+            self.reply("sandbox", what)
+
     def _load(self, request: LoadRequest) -> Player | None:
         bot, start, limits, at_terminal, variables, access = request
         if access:
-            from gops.hosting.sandbox_linux import enter
+            from gops.hosting.sandbox_linux import enter, report_refusals
 
             enter(access)
+            report_refusals(access, cache(self._report_refusal))
         os.environ.update(variables)
         if tempfile := sys.modules.get("tempfile"):  # a preloaded library may have used it
             vars(tempfile)["tempdir"] = None
@@ -331,7 +334,7 @@ class BotProcess:
                 forfeit = player.source_map.to_forfeit(error)
                 self.reply("failed", forfeit.kind, forfeit.message, forfeit.traceback)
             else:
-                os.write(self.channel.reply_fd, BID.pack(BID_MARK, bid, taken))
+                os.write(self.channel.reply_fd, BID.pack(BID_MARK, bid))
 
 
 class _Debugging(io.TextIOBase):

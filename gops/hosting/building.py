@@ -14,12 +14,20 @@ from pathlib import Path
 from gops.entrants.files import file_digest, files_to_copy, with_files
 from gops.entrants.programs import compiler_lines, resolve_command
 from gops.entrants.specs import BotSpec, BrokenBot, Folder, ProgramBot
-from gops.errors import InputError
+from gops.errors import NO_ROOM, DiskFull, InputError, patiently
 from gops.hosting.launcher import Launcher, Pipes, Started, Subprocess
 from gops.hosting.limits import Limits
+from gops.hosting.reaper import remove_tree
 from gops.hosting.sandbox import Sandbox, sandbox_for, with_refusal
 from gops.hosting.sandbox_linux import require_sandbox
-from gops.hosting.working_copy import scratch_in, variables_for, working_copy
+from gops.hosting.working_copy import (
+    COPIED_AT,
+    FILLED_THE_DISK,
+    require_room,
+    scratch_in,
+    variables_for,
+    working_copy,
+)
 
 _MAX_OUTPUT = 1 << 16
 _ERROR = re.compile(r"(?i)error(\[\w+\]| \w+)?:|undefined")
@@ -35,8 +43,7 @@ def built(bot: BotSpec, limits: Limits, sandbox: Sandbox | None) -> BotSpec:
     if not (isinstance(bot, ProgramBot) and bot.build):
         return bot
     (bot,) = with_files([bot], sandbox.hidden if sandbox else ())
-    if sandbox := sandbox_for(bot, sandbox):
-        require_sandbox()
+    sandbox = sandbox_for(bot, sandbox)
     digests = [
         (name, file_digest(os.path.join(bot.folder.top, name))) for name in files_to_copy(bot)
     ]
@@ -44,8 +51,10 @@ def built(bot: BotSpec, limits: Limits, sandbox: Sandbox | None) -> BotSpec:
     try:
         with _locks.setdefault(key, threading.Lock()):
             if key not in _results:
-                _results[key] = _build(bot, limits, sandbox)
+                _results[key] = patiently(lambda: _build(bot, limits, sandbox))
     except (InputError, OSError) as error:
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
+            raise
         reason, *output = error.problems if isinstance(error, InputError) else [str(error.strerror)]
         problem = f"its build failed: {reason}"
         return BrokenBot(bot.name, hand_in=bot.hand_in, problem=problem, details=tuple(output))
@@ -55,11 +64,27 @@ def built(bot: BotSpec, limits: Limits, sandbox: Sandbox | None) -> BotSpec:
 def _build(bot: ProgramBot, limits: Limits, sandbox: Sandbox | None) -> Folder:
     """If it fails, raise with the reason and then the lines of its output."""
     copy, moved = working_copy(bot, _launcher.temporary_folder())
+    try:
+        return _build_in(copy, bot, moved, limits, sandbox)
+    except BaseException as error:
+        remove_tree(copy)
+        if isinstance(error, DiskFull) and error.culprit:
+            raise InputError(f"it {FILLED_THE_DISK}") from None
+        raise
+
+
+def _build_in(
+    copy: str, bot: ProgramBot, moved: ProgramBot, limits: Limits, sandbox: Sandbox | None
+) -> Folder:
     files = (os.path.normpath(os.path.join(moved.folder.top, name)) for name in files_to_copy(bot))
     folder = moved.folder._replace(root=os.path.commonpath([moved.folder.top, *files]))
     _age_compiled_files(folder)
     command = [*resolve_command(replace(moved, command=bot.build[:1])), *bot.build[1:]]
-    access = sandbox.access(replace(bot, command=bot.build), copy) if sandbox else None
+    access = (
+        sandbox.access(replace(bot, command=bot.build), copy, require_sandbox())
+        if sandbox
+        else None
+    )
     variables = variables_for(copy, private_home=bool(sandbox))
 
     def start(pipes: Pipes) -> Started:
@@ -75,12 +100,14 @@ def _build(bot: ProgramBot, limits: Limits, sandbox: Sandbox | None) -> Folder:
             parts.append(text)
 
     name = os.path.basename(bot.build[0])
-    if reason := _wait_for(Subprocess(start, limits, keep), limits):
+    reason = _wait_for(Subprocess(start, limits, keep), limits)
+    require_room(os.path.dirname(copy), {bot.name: (copy, 0)}, "".join(parts) if reason else "")
+    if reason:
         lines = compiler_lines("".join(parts), folder, scratch_in(copy))
         first = next(filter(_ERROR.search, lines), lines[-1] if lines else "").strip()
         message = f"{name} {reason}: {first}" if first else f"{name} {reason}"
         details = lines if len(lines) > 1 else ()
-        raise InputError(with_refusal(message) if sandbox else message, *details)
+        raise InputError(with_refusal(message, "\n".join(lines)) if sandbox else message, *details)
     _keep_plain_files(folder)
     return folder
 
@@ -91,7 +118,7 @@ def _age_compiled_files(copy: Folder) -> None:
         with path.open("rb") as file:
             is_compiled = b"\0" in file.read(1024)
         if is_compiled:
-            os.utime(path, (10**9, 10**9))
+            os.utime(path, (COPIED_AT - 60, COPIED_AT - 60))
 
 
 def _wait_for(process: Subprocess, limits: Limits) -> str:

@@ -211,7 +211,7 @@ def run_job(build_id: str, client_id: str, pickled: bytes, folders: dict[str, by
             bots = tuple(run.local(bot, folders) for bot in job.bots)
         outcome = run.pool.submit(replace(job, bots=bots)).result()
     except GopsError as error:
-        outcome = GopsError(str(error))
+        outcome = GopsError(*error.problems)
     except OSError as error:
         outcome = GopsError(f"on the Dask worker {address}: {error}")
     return pickle.dumps(outcome)

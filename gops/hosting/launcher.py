@@ -63,6 +63,8 @@ class Launcher:
         self._tag, self._folder = "" if folder else reaper.new_tag(), folder
         self._reaper: reaper.Reaper | None = None
         self._lock = threading.Lock()
+        self.writers: dict[str, tuple[str, int]] = {}
+        """By name, the working copy and the process of each bot that is using one."""
         self._forkservers: dict[tuple[str, ...], _Forkserver] = {}
         self._can_fork = sys.platform == "linux" and not os.environ.get("GOPS_NO_FORK")
 

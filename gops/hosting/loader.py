@@ -112,7 +112,11 @@ class Importer:
         return FileFinder(str(place), *loaders)
 
     def _read(self, path: str) -> bytes:
-        source = self._bot.sources.get(self._note(path))
+        bot, name = self._bot, self._note(path)
+        if bot.sources and name in bot.left_out and name not in (bot.files or ()):
+            # Nothing would notice a change to that file.
+            raise ImportError(f"{name} is another entrant; name it in an import statement")
+        source = bot.sources.get(name)
         return Path(path).read_bytes() if source is None else source
 
 

@@ -11,17 +11,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Generic, NoReturn, Protocol, TypeVar
 
-from gops.entrants.specs import BotSpec
-from gops.errors import GopsError, HostingError
+from gops.entrants.specs import BotSpec, BrokenBot
+from gops.errors import DiskFull, GopsError, HostingError, os_problem, patiently
 from gops.game.contest import Setup
 from gops.hosting.bot_process import Channel
 from gops.hosting.launcher import Launcher, Subprocess
 from gops.hosting.limits import UNLIMITED, Limits
 from gops.hosting.sandbox import Sandbox
 from gops.hosting.table import Table
+from gops.hosting.working_copy import FILLED_THE_DISK
 
 JobResult = TypeVar("JobResult", covariant=True)
 
@@ -155,10 +157,25 @@ def main(library_path: Sequence[str], temporary_folder: str) -> NoReturn:
 
 
 def _outcome(job: Job[JobResult], launcher: Launcher) -> JobResult | GopsError:
-    start = job.setup.start(len(job.lineup))
     try:
-        table = Table(job.bots, start, job.limits, job.isolate, job.sandbox, launcher)
-        with closing(table):
-            return job.run(table)
+        return patiently(partial(_run, job, launcher))
     except GopsError as error:
         return error
+    except OSError as error:
+        return HostingError(f"{error.filename or 'a worker'}: {os_problem(error)}")
+
+
+def _run(job: Job[JobResult], launcher: Launcher) -> JobResult:
+    start = job.setup.start(len(job.lineup))
+    try:
+        with closing(
+            Table(job.bots, start, job.limits, job.isolate, job.sandbox, launcher)
+        ) as table:
+            return job.run(table)
+    except DiskFull as full:
+        if not full.culprit:
+            raise
+        # Its rivals may have suffered too, so the job starts again, with that bot crashing.
+        crashing = BrokenBot(full.culprit, problem=f"it {FILLED_THE_DISK}", kind="crash")
+    bots = tuple(crashing if bot.name == crashing.name else bot for bot in job.bots)
+    return _run(replace(job, bots=bots), launcher)

@@ -131,17 +131,20 @@ class ProgramProxy(Proxy[ProgramBot]):
         """Send a request, and return all that the program writes in reply."""
         line, their_stdin = json.dumps(request).encode() + b"\n", self._their_stdin
         process.is_awaited, self._is_reading = True, False
+        began = time.perf_counter()
         if their_stdin is None:
             process.send(line, self._limits.bid_seconds)
         else:
             self._send_first_request(process, line, their_stdin)
+            process.watchdog.begin_bids()
+            began = time.perf_counter()
         is_new_game, self._game_number = request["game"] != self._game_number, request["game"]
         if is_new_game:
             process.watchdog.game_times = self.timer.new_game()
-        began, self._is_reading = time.perf_counter(), True
+        self._is_reading = True
         output = self._read_line(process)
         process.watchdog.stop_clock()
-        self.timer.game.append(time.perf_counter() - began)
+        self.timer.game.append(process.watchdog.time_of_bid(began, began))
         if is_new_game and self._memory(process) > self._limits.max_bytes(game_starts=True):
             raise process.end(out_of_memory(self._limits))
         if their_stdin is not None:  # so that a line after each bid is always caught on turn 1
@@ -215,12 +218,14 @@ class ProgramProxy(Proxy[ProgramBot]):
         if death.failure.kind == "crash" and HEAP_IS_FULL.search(stderr):
             # Whether the runtime or the watchdog notices first must not change the message.
             death = ProcessDied(out_of_memory(self._limits), "", "")
+        is_first = not self.fault_details
         forfeit, lines = super()._forfeit(death), last_lines(stderr, self._bot.folder)
-        if len(self.printed) == MAX_PRINTED and not self.fault_details:  # the end was cut off
+        if len(self.printed) == MAX_PRINTED and is_first:  # the end was cut off
             self.printed = "".join(f"{line}\n" for line in lines)
         shown = ["Its error output ended with:", *(f"| {line}" for line in lines)]
         is_needed = lines and not self._terminal  # a terminal has shown it already
-        self.fault_details.setdefault(forfeit.message, tuple(shown) if is_needed else ())
+        if is_needed and len(details := self.fault_details.get(forfeit.message, ())) < 2:
+            self.fault_details[forfeit.message] = (*details, *shown)
         return forfeit
 
     def _explain(self, death: ProcessDied) -> str:

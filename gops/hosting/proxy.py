@@ -1,11 +1,13 @@
 """The base class for players whose bot runs in a subprocess."""
 
+import os
 import sys
 from abc import ABC, abstractmethod
 from typing import Generic, NoReturn, TextIO
 
 from gops.entrants.files import with_files
 from gops.entrants.specs import FolderBot, ProgramBot
+from gops.errors import printable
 from gops.game.contest import BidFunction, Player
 from gops.game.faults import OUT_OF_MEMORY, Forfeit, Kind
 from gops.game.state import Seat, State
@@ -15,7 +17,7 @@ from gops.hosting.limits import Limits, Timer
 from gops.hosting.reaper import remove_tree
 from gops.hosting.sandbox import Access, Sandbox, sandbox_for, with_refusal
 from gops.hosting.sandbox_linux import require_sandbox
-from gops.hosting.working_copy import Spec, variables_for, working_copy
+from gops.hosting.working_copy import Spec, require_room, variables_for, working_copy
 
 
 class Proxy(ABC, Generic[Spec]):
@@ -33,8 +35,8 @@ class Proxy(ABC, Generic[Spec]):
         terminal: TextIO | None,
         sandbox: Sandbox | None,
     ) -> None:
-        if sandbox := sandbox_for(bot, sandbox):
-            require_sandbox()
+        sandbox = sandbox_for(bot, sandbox)
+        self._version = require_sandbox() if sandbox else 0
         self._is_copied = bool(sandbox or (isinstance(bot, FolderBot) and bot.folder.root))
         if self._is_copied:
             (bot,) = with_files([bot], sandbox.hidden if sandbox else ())
@@ -48,6 +50,7 @@ class Proxy(ABC, Generic[Spec]):
         self._process: Subprocess | None = None
         self._load_problems: tuple[str, ...] = ()
         self._load_fault: Kind = "error"
+        self._has_bid = False
         self.timer = Timer()
         self.printed = ""
         self.last_death: Forfeit | None = None
@@ -63,11 +66,15 @@ class Proxy(ABC, Generic[Spec]):
         if self._is_copied:
             Proxy.close(self)  # which removes the last copy
             self._copy, self._bot = working_copy(self.bot, self._launcher.temporary_folder())
-            self._access = self._sandbox.access(self.bot, self._copy) if self._sandbox else None
+            if self._sandbox:
+                self._access = self._sandbox.access(self.bot, self._copy, self._version)
             # A program's language may come from a version manager, which needs the real home.
             private_home = bool(self._sandbox) or not isinstance(self.bot, ProgramBot)
             self._variables = variables_for(self._copy, private_home)
         self._start_process()
+        self._has_bid = False
+        if self._copy and self._process:
+            self._launcher.writers[self.bot.name] = self._copy, self._process.watchdog.pid
 
     @abstractmethod
     def _start_process(self) -> None: ...
@@ -77,6 +84,8 @@ class Proxy(ABC, Generic[Spec]):
         return self._load_problems
 
     def _start_contest(self, seat: Seat) -> BidFunction:
+        if self._copy:
+            require_room(self._launcher.temporary_folder(), self._launcher.writers)
         if not self._process and not self._load_problems:
             self.begin_loading()
             self.finish_loading()
@@ -106,22 +115,38 @@ class Proxy(ABC, Generic[Spec]):
             self._process.close()
             self._process = None
         if self._copy:
+            self._launcher.writers.pop(self.bot.name, None)
             remove_tree(self._copy)
 
     def _on_print(self, text: str, to_stderr: bool = True) -> None:
         if self._terminal:
+            if self.bot.hand_in or self._sandbox:
+                text = "\n".join(
+                    map(printable, text.expandtabs().replace("\r\n", "\n").split("\n"))
+                )
             print(text, end="", file=sys.stderr if to_stderr else self._terminal, flush=True)
         elif len(self.printed) < MAX_PRINTED:
             self.printed = (self.printed + text)[:MAX_PRINTED]
 
     def _forfeit(self, death: ProcessDied) -> Forfeit:
-        message = self._explain(death)
-        if death.failure.kind == "crash" and OUT_OF_MEMORY not in message:
-            message = self._with_refusal(message, death.stderr)
-        self._process, self.last_death = None, Forfeit(death.failure.kind, message)
+        failure, message = death.failure, self._explain(death)
+        if failure.kind == "crash" and OUT_OF_MEMORY not in message:
+            message = self._judged(message, death.stderr)
+        if failure.used:
+            self.timer.game += [failure.seconds] if failure.is_stuck else []
+            self.fault_details.setdefault(message, (failure.used,))
+        self._process, self.last_death = None, Forfeit(failure.kind, message)
         return self.last_death
 
-    def _with_refusal(self, message: str, stderr: str = "") -> str:
+    def _judged(self, message: str, stderr: str = "") -> str:
+        """Raise if a full disk may have caused this fault, and name the sandbox if that did."""
+        if self._copy:
+            require_room(
+                self._launcher.temporary_folder(), self._launcher.writers, message + stderr
+            )
+        elif isinstance(self.bot, FolderBot) and os.path.isdir(self.bot.folder.path):
+            for folder in (self.bot.folder.path, self._launcher.temporary_folder()):
+                require_room(folder, {}, message + stderr)
         return with_refusal(message, stderr) if self._access else message
 
     def _raise_last_death(self) -> NoReturn:

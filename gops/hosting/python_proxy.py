@@ -13,12 +13,13 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from time import perf_counter
 from typing import Any, get_args
 
 from gops.entrants.files import with_sources
 from gops.entrants.specs import BotSpec, ModuleBot, PythonBot
 from gops.entrants.syntax import UNREADABLE, parse, python_files
-from gops.errors import HostingError
+from gops.errors import HostingError, printable
 from gops.game.contest import BidFunction, Player
 from gops.game.faults import NO_SOURCE, Forfeit, Kind, SourceMap
 from gops.game.rules import Card, Game, PublicState
@@ -32,11 +33,11 @@ from gops.hosting.bot_process import (
     TurnRequest,
 )
 from gops.hosting.launcher import ProcessDied, Subprocess
-from gops.hosting.limits import MAX_SECONDS
 from gops.hosting.proxy import Proxy
 from gops.hosting.watchdog import out_of_memory
 
 _SECONDS_TO_EXIT = 1.0
+_REFUSAL, _MAX_REFUSALS = "The sandbox refused to allow", 3
 _FASTEST_MARSHAL = 2  # later versions look for repeated values
 _MAX_LINE, _MAX_STACK_DUMP, _MAX_MESSAGE = 1 << 22, 1 << 16, 1500
 _MAX_LIBRARIES, _MAX_PROBLEMS = 200, 20  # a bot can forge any reply, so each part has a limit
@@ -63,6 +64,7 @@ class PythonProxy(Proxy[BotSpec]):
             ) from None
         process.wait_until_ready()
         self._unread = self._stack_dump = b""
+        self._asked_at = 0.0
         request = LoadRequest(
             self._bot,
             self._start,
@@ -85,7 +87,7 @@ class PythonProxy(Proxy[BotSpec]):
                 self._entry, self._has_constructor = (path, line), is_class
             case "refused", list(problems) if problems:
                 texts = (str(each)[:_MAX_MESSAGE] for each in problems[:_MAX_PROBLEMS])
-                self._load_problems = tuple(map(self._with_refusal, texts))
+                self._load_problems = tuple(map(self._judged, texts))
             case _:
                 self._load_problems = (
                     "it wrote to the pipe that gops uses for its bids; use print() for any output",
@@ -111,6 +113,8 @@ class PythonProxy(Proxy[BotSpec]):
             process.watchdog.game_times, self._new_contest = None, None
             process.send(marshal.dumps(request), self._limits.load_seconds)
             self._receive("started")
+        if not self._has_bid:
+            process.watchdog.begin_bids()
         return self._bid
 
     def _request_bid(self, public: PublicState, hand: tuple[Card, ...]) -> None:
@@ -122,6 +126,7 @@ class PythonProxy(Proxy[BotSpec]):
             process.watchdog.game_times = self.timer.new_game()
         new_turns = turns[self._turns_sent :]
         request: TurnRequest = (self._new_contest, new_games, new_turns, prize, pot, hand)
+        self._asked_at = perf_counter()
         process.send(marshal.dumps(request, _FASTEST_MARSHAL), self._limits.bid_seconds)
         self._new_contest, self._turns_sent, self._is_requested = None, len(turns), True
 
@@ -129,16 +134,17 @@ class PythonProxy(Proxy[BotSpec]):
         if not self._is_requested:
             self._request_bid(public_state(view), view.hand)
         process, self._is_requested = self._process or self._raise_last_death(), False
-        process.is_awaited = True
+        process.is_awaited, awaited_at = True, perf_counter()
         data = self._unread or os.read(process.stdout_fd, BID.size)
         # Nearly every reply is a bid, and `_receive` would add a tenth to the time of a turn.
         if len(data) == BID.size and data[0] == BID_MARK and not process.watchdog.failure:
             process.is_awaited, process.watchdog.time_limit, self._unread = False, None, b""
-            _, card, seconds = BID.unpack(data)
+            card = data[1]
         else:
             self._unread = data
-            _, card, seconds = self._receive("bid")
-        self.timer.game.append(seconds if 0 <= seconds <= MAX_SECONDS else 0.0)  # it may be forged
+            _, card = self._receive("bid")
+        self.timer.game.append(process.watchdog.time_of_bid(self._asked_at, awaited_at))
+        self._has_bid = True
         return card
 
     def _replies(self, process: Subprocess) -> Iterator[list[Any]]:
@@ -147,9 +153,8 @@ class PythonProxy(Proxy[BotSpec]):
         while True:
             if self._unread[:1] == bytes([BID_MARK]):
                 if len(self._unread) >= BID.size:
-                    _, card, seconds = BID.unpack_from(self._unread)
-                    self._unread = self._unread[BID.size :]
-                    yield ["bid", card, seconds]
+                    card, self._unread = self._unread[1], self._unread[BID.size :]
+                    yield ["bid", card]
                     continue
             elif b"\n" in self._unread:
                 line, _, self._unread = self._unread.partition(b"\n")
@@ -180,6 +185,11 @@ class PythonProxy(Proxy[BotSpec]):
         match request:
             case "printed", str(text), bool(to_stderr):
                 self._on_print(text, to_stderr)
+            case "sandbox", str(what) if self.printed.count(_REFUSAL) < _MAX_REFUSALS:
+                line = f"{_REFUSAL} {self.bot.name} {printable(what[:200])}.\n"
+                self.printed = line + self.printed.replace(line, "")  # which may be full
+                if self._terminal:
+                    self._on_print(line)
             case ["debugging"] if self._terminal:
                 process.watchdog.game_times = None
                 process.watchdog.start_clock(math.inf)
@@ -190,7 +200,7 @@ class PythonProxy(Proxy[BotSpec]):
         self, process: Subprocess, kind: Any = "", message: Any = "", traceback: Any = ""
     ) -> Forfeit:
         if kind != "crash":
-            message = self._with_refusal(str(message)[:_MAX_MESSAGE])
+            message = self._judged(str(message)[:_MAX_MESSAGE])
             lines = str(traceback)[: 4 * _MAX_MESSAGE].splitlines()
             self.fault_details.setdefault(message, tuple(lines))
             return Forfeit(kind if kind in get_args(Kind) else "error", message)
@@ -201,7 +211,8 @@ class PythonProxy(Proxy[BotSpec]):
     def _forfeit(self, death: ProcessDied) -> Forfeit:
         forfeit, (source_map, frames) = super()._forfeit(death), self._stack(death)
         traceback = source_map.traceback(frames)
-        self.fault_details.setdefault(forfeit.message, tuple(traceback.splitlines()))
+        if len(details := self.fault_details.get(forfeit.message, ())) < 2:
+            self.fault_details[forfeit.message] = (*details, *traceback.splitlines())
         return forfeit
 
     def interrupted_at(self) -> str | None:
@@ -230,7 +241,10 @@ class PythonProxy(Proxy[BotSpec]):
         source_map, frames = self._stack(death)
         if frames and death.failure.is_stuck:
             frames = [_outermost_loop(frames)]
-        return source_map.locate(frames, death.failure.reason)
+        reason = death.failure.reason
+        if death.failure.is_stuck and self._asked_at and not self._has_bid:
+            reason += " on its first bid; any slow set-up belongs in loading, outside `bid`"
+        return source_map.locate(frames, reason)
 
     def _stack(self, death: ProcessDied) -> tuple[SourceMap, list[tuple[str, int]]]:
         """Find the bot's frames in faulthandler's dump, which is ASCII and innermost first.

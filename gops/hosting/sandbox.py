@@ -25,7 +25,7 @@ _SYSTEM = """/usr /bin /sbin /lib* /opt /snap /nix/store
 # A prefix is never readable whole, since `python -m venv .` makes one of the organiser's folder.
 _IN_A_PREFIX = "bin lib lib64 libexec pyvenv.cfg conf/security conf/*.properties".split()  # noqa: SIM905
 _KEPT_VARIABLES = re.compile(
-    r"PATH|LANG|LC_\w+|TZ|JAVA_HOME|LD_LIBRARY_PATH|PYTHON(PATH|HOME|UTF8)"
+    r"PATH|LANG|LC_\w+|TZ|JAVA_HOME|RUSTUP_\w+|LD_LIBRARY_PATH|PYTHON(PATH|HOME|UTF8)"
     r"|(OMP|OPENBLAS|MKL)_NUM_THREADS|GOPS_RUN_[0-9A-F]{16}"  # the last is the reaper's tag
 )
 # Error output may quote the bot's code, so a name such as `prizePermutations` must not match EPERM.
@@ -33,6 +33,12 @@ _REFUSED = re.compile(
     r"(?i:Permission ?(denied|Error)|not permitted|name resolution)"
     r"|\b(EACCES|EPERM|EAI_AGAIN)\b|AccessDenied|gaierror|UnknownHost"
 )
+_ADVICE = {
+    r"(?m)SemLock|Errno 13\] Permission denied$": "use threads, not a process pool",
+    r"exit status 126|Error 12[67]|denied: '\./|\./\S+: Permission denied": (
+        "a new file cannot be run there, so compile it in `build` and run it in `command`"
+    ),
+}
 
 
 def sandbox_for(bot: BotSpec, sandbox: "Sandbox | None") -> "Sandbox | None":
@@ -45,6 +51,8 @@ class Access(NamedTuple):
 
     readable: tuple[str, ...]
     writable: tuple[str, ...]
+    version: int
+    """Of Landlock's rules."""
 
 
 class Sandbox(NamedTuple):
@@ -53,7 +61,7 @@ class Sandbox(NamedTuple):
     holds_all: bool = False
     """Otherwise it holds only hand-ins."""
 
-    def access(self, bot: BotSpec, working_copy: str) -> Access:
+    def access(self, bot: BotSpec, working_copy: str, version: int) -> Access:
         """`bot` is where the organiser has it, and not yet in its working copy."""
         bot, readable = as_entered(bot), [*installed_software(self.hidden), str(tables_folder())]
         if isinstance(bot, ModuleBot) and not bot.hand_in:
@@ -62,7 +70,7 @@ class Sandbox(NamedTuple):
             # The organiser wrote its command, which may have absolute paths.
             readable += filter(os.path.isfile, filter(os.path.isabs, bot.command))
             readable += _software_around(bot.folder.join(bot.command[0]), self.hidden)
-        return Access(tuple(readable), (working_copy,))
+        return Access(tuple(readable), (working_copy,), version)
 
 
 @lru_cache(maxsize=4)
@@ -72,10 +80,15 @@ def installed_software(hidden: frozenset[str]) -> tuple[str, ...]:
     paths += [*_in_prefix(sys.prefix), *_in_prefix(sys.base_prefix), sysconfig.get_path("stdlib")]
     # An editable install puts its whole project on `sys.path`, so take only the package.
     paths += [each for each in sys.path if each.endswith(("site-packages", "dist-packages"))]
-    paths += package_paths("gops")
+    paths += [*package_paths("gops"), _rustup_home()]
     for folder in filter(os.path.isabs, os.get_exec_path()):
         paths += _around_programs(folder)
     return tuple(_without(paths, hidden))
+
+
+def _rustup_home() -> str:
+    """It holds Rust's compilers. Cargo's own home, which may hold a token, stays out of reach."""
+    return os.environ.get("RUSTUP_HOME") or os.path.expanduser("~/.rustup")
 
 
 def _software_around(program: str, hidden: frozenset[str]) -> list[str]:
@@ -121,9 +134,15 @@ def _without(paths: Iterable[str], hidden: frozenset[str]) -> list[str]:
 def kept_variables(environment: Mapping[str, str]) -> dict[str, str]:
     """Return the few environment variables that installed software needs."""
     kept = {name: value for name, value in environment.items() if _KEPT_VARIABLES.fullmatch(name)}
-    return kept | {"PYTHONUSERBASE": site.getuserbase()}  # it would be found from the home
+    # These two would be found from the home.
+    return kept | {"PYTHONUSERBASE": site.getuserbase(), "RUSTUP_HOME": _rustup_home()}
 
 
 def with_refusal(message: str, stderr: str = "") -> str:
     """Name the sandbox in the message of a fault that it seems to have caused."""
-    return f"{message} (the sandbox refused this)" if _REFUSED.search(message + stderr) else message
+    if not _REFUSED.search(text := f"{message}\n{stderr}"):
+        return message
+    advice = next(
+        (f"; {each}" for pattern, each in _ADVICE.items() if re.search(pattern, text)), ""
+    )
+    return f"{message} (the sandbox refused this{advice})"

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from itertools import count
-from time import perf_counter
+from time import thread_time
 from typing import Any, TextIO
 
 from gops.entrants.specs import BotSpec, BrokenBot, ObjectBot, ProgramBot
@@ -68,8 +68,10 @@ class Table:
             raise
 
     def _loaded(self, bot: BotSpec, start: State) -> Player:
+        kind = bot.kind if isinstance(bot, BrokenBot) else "error"
+
         def forfeit(seat: Seat) -> BidFunction:
-            raise Forfeit("error", self.load_errors[bot.name].problems[0])
+            raise Forfeit(kind, self.load_errors[bot.name].problems[0])
 
         proxy = self.proxies.get(bot.name)
         self.timers[bot.name] = timer = proxy.timer if proxy else Timer()
@@ -97,7 +99,7 @@ def _has_own_process(bot: BotSpec, isolate: bool) -> bool:
 
 
 def _timed(player: Player, timer: Timer) -> Player:
-    """Time a bot that has no proxy to do so."""
+    """Time a bot that has no proxy, by the clock that a busy machine does not move."""
     contests = count()
 
     def start(seat: Seat) -> BidFunction:
@@ -107,9 +109,9 @@ def _timed(player: Player, timer: Timer) -> Player:
         times = timer.new_game()
 
         def bid(view: View) -> Any:
-            began = perf_counter()
+            began = thread_time()
             card = get_bid(view)
-            times.append(perf_counter() - began)
+            times.append(thread_time() - began)
             return card
 
         return bid

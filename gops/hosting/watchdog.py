@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
+from operator import sub
 from typing import NamedTuple
 
 import psutil
@@ -39,8 +40,8 @@ class Stopwatch:
         self._longest_step = 2 * tick + 0.01
         self._now = time.monotonic()
         self._cpu, self._idle = 0.0, _idle_seconds()
-        self.elapsed = self.charged = 0.0
-        """Both only ever grow, so a span is the difference of two readings."""
+        self.elapsed = self.charged = self.slept = 0.0
+        """They only ever grow, so a span is the difference of two readings."""
         self.memory = self._peak = 0
         self._grew_at = -_GROWTH_SECONDS
 
@@ -64,6 +65,7 @@ class Stopwatch:
             slept = min(slept, max(idle - self._idle, 0))
         self.elapsed += step
         self.charged += used + slept
+        self.slept += slept
         self._now, self._cpu, self._idle = now, max(cpu, self._cpu), idle
         if self.memory > self._peak + _GROWTH:
             self._peak, self._grew_at = self.memory, self.elapsed
@@ -91,6 +93,7 @@ def _is_asleep(process: psutil.Process) -> bool:
 
 
 _SECONDS_TO_REACH_MEMORY_CAP = 15.0
+_QUICK_BID_SECONDS = 0.0002  # no delay can hide in so short a time
 _TICKS_PER_ROUTINE_CHECK = 10  # a check costs as much as several games, so most ticks skip it
 
 
@@ -101,6 +104,17 @@ class Failure(NamedTuple):
     reason: str
     is_stuck: bool = False
     """One request took too long, so the line that the process had reached is worth reporting."""
+    seconds: float = 0.0
+    used: str = ""
+    """How a timeout's `seconds` were spent. It varies, so no record holds it."""
+
+
+def _timeout(reason: str, is_stuck: bool, seconds: float, slept: float) -> Failure:
+    used = (
+        f"When it was stopped it had used {seconds:.3g} s, of which {slept:.2g} s was sleeping or "
+        "waiting. Delays from a busy machine are not counted."
+    )
+    return Failure("timeout", reason, is_stuck, seconds, used)
 
 
 def out_of_memory(limits: Limits) -> Failure:
@@ -125,6 +139,9 @@ class Watchdog:
         self.on_stuck: Callable[[], None] = self.dump_stack
         self.failure: Failure | None = None
         self.has_ended = False
+        self._stopwatch: Stopwatch | None = None
+        self._statistics: list[int] = []
+        self._at_last_bid, self._in_quick_bids = (0.0, 0.0, 0.0, 0.0), 0.0
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
         self._thread.start()
@@ -135,6 +152,35 @@ class Watchdog:
 
     def stop_clock(self) -> None:
         self.time_limit = None
+
+    def time_of_bid(self, asked_at: float, awaited_at: float) -> float:
+        """Return what the limits charge for a bid that has just come, measured more finely.
+
+        A bot thinks while we wait for its rivals, so our own wait shows only a part of its time.
+        """
+        now = time.perf_counter()
+        if now - asked_at < _QUICK_BID_SECONDS:
+            self._in_quick_bids += now - asked_at
+            return now - asked_at
+        before, self._at_last_bid = self._at_last_bid, self._readings()
+        ran, delayed, charged, slept = map(sub, self._at_last_bid, before)
+        ran, self._in_quick_bids = max(ran - self._in_quick_bids, 0), 0
+        waited = min(now - awaited_at - delayed, ran + charged + 3 * self._tick)
+        return min(now - asked_at, max(ran + slept, waited))
+
+    def begin_bids(self) -> None:
+        self._at_last_bid, self._in_quick_bids = self._readings(), 0
+
+    def _readings(self) -> tuple[float, float, float, float]:
+        """Return the seconds that it ran, that it or we waited for a core, and the stopwatch's."""
+        ran = delayed = 0.0
+        with suppress(OSError, ValueError):  # only Linux has these
+            for name in (self.pid, "thread-self")[len(self._statistics) :]:
+                self._statistics.append(os.open(f"/proc/{name}/schedstat", os.O_RDONLY))
+            its, ours = (os.pread(file, 100, 0).split() for file in self._statistics)
+            ran, delayed = int(its[0]) / 1e9, (int(its[1]) + int(ours[1])) / 1e9
+        watch = self._stopwatch
+        return ran, delayed, watch.charged if watch else 0, watch.slept if watch else 0
 
     def dump_stack(self) -> None:
         """Have a Python process write out its stack, which also ends it."""
@@ -153,6 +199,8 @@ class Watchdog:
     def close(self) -> None:
         self._closed.set()
         self._thread.join()
+        while self._statistics:
+            os.close(self._statistics.pop())
 
     def _watch(self) -> None:
         with suppress(psutil.Error):
@@ -167,8 +215,8 @@ class Watchdog:
     def _poll(self) -> None:
         """Return when the process has died or must die, or when this watchdog is closed."""
         request: tuple[int, float] | None = None
-        limits, stopwatch, game, timed_request = self._limits, None, None, None
-        request_began, game_began, spared_until = (0.0, 0.0), 0.0, 0.0
+        limits, game, timed_request = self._limits, None, None
+        request_began, game_began, spared_until = (0.0, 0.0, 0.0), (0.0, 0.0), 0.0
         for tick in count(1):
             if self._closed.wait(self._tick):
                 return
@@ -180,27 +228,30 @@ class Watchdog:
             process = psutil.Process(self.pid)
             if process.status() == psutil.STATUS_ZOMBIE:
                 return
-            stopwatch = stopwatch or Stopwatch(process, self._tick)
+            stopwatch = self._stopwatch = self._stopwatch or Stopwatch(process, self._tick)
             stopwatch.process = process  # on Windows, `pid` changes once the process is ready
             if game is not self.game_times:
-                game, game_began = self.game_times, stopwatch.charged
+                game, game_began = self.game_times, (stopwatch.charged, stopwatch.slept)
             stopwatch.update(owes_answer)
             if stopwatch.memory > limits.max_bytes():
                 self.failure = out_of_memory(limits)
                 return
             if request != timed_request:
-                timed_request, request_began = request, (stopwatch.elapsed, stopwatch.charged)
+                timed_request = request
+                request_began = stopwatch.elapsed, stopwatch.charged, stopwatch.slept
             if request and request == self._open_request() and not self.failure:
                 _, time_limit = request
                 elapsed = stopwatch.elapsed - request_began[0]
-                in_game = min(sum(game or ()) + elapsed, stopwatch.charged - game_began)
-                if is_over(time_limit, elapsed, stopwatch.charged - request_began[1]):
+                in_game = min(sum(game or ()) + elapsed, stopwatch.charged - game_began[0])
+                if is_over(time_limit, elapsed, charged := stopwatch.charged - request_began[1]):
                     reason = f"took more than {time_limit:g} s"
-                    self.failure = Failure("timeout", reason, is_stuck=True)
+                    self.failure = _timeout(
+                        reason, True, charged, stopwatch.slept - request_began[2]
+                    )
                     spared_until = time.monotonic() + _SECONDS_TO_REACH_MEMORY_CAP
                 elif in_game > limits.game_seconds and game is self.game_times is not None:
                     reason = f"took more than {limits.game_seconds:g} s in one game"
-                    self.failure = Failure("timeout", reason)
+                    self.failure = _timeout(reason, False, in_game, stopwatch.slept - game_began[1])
             # A late bot whose memory is still growing may reach the cap, which is the real cause.
             if self.failure and not (stopwatch.is_growing and time.monotonic() < spared_until):
                 return

@@ -7,7 +7,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from gops.errors import GopsError, InputError
+from gops.errors import GopsError, InputError, patiently
 from gops.records.format import TOURNAMENT_RECORD, json_line, write_atomically
 from gops.records.reader import Record
 
@@ -73,11 +73,16 @@ class ResultsFolder:
 
     def write_lines(self, lines: bytes, at: int) -> None:
         """Replace the record from this byte on. Any results are deleted, as they no longer fit."""
-        with self.writing(), self.record_path.open("ab") as file:
-            for name in RESULTS:
-                (self.path / name).unlink(missing_ok=True)
-            file.truncate(at)
-            file.write(lines)
+
+        def write() -> None:
+            with self.record_path.open("ab") as file:
+                for name in RESULTS:
+                    (self.path / name).unlink(missing_ok=True)
+                file.truncate(at)
+                file.write(lines)
+
+        with self.writing():
+            patiently(write)
 
     def write_result(self, name: str, text: str) -> None:
         with self.writing(name):

@@ -8,7 +8,7 @@ import pytest
 
 from gops import run_tournament
 from gops.config.reading import read_settings
-from gops.entrants import files, specs
+from gops.entrants import specs
 from gops.entrants.files import changed_files, fingerprint, with_files
 from gops.entrants.references import built_in, expand, resolve
 from gops.errors import InputError
@@ -78,10 +78,12 @@ def test_links_are_followed_but_not_in_circles_or_to_what_is_left_out(folder, tm
     assert bot.files == ("_helper.py", "a.py", "data/w.json", "log.txt", "m/model.bin")
 
 
-@pytest.mark.parametrize("limit", ["MAX_FILES", "MAX_BYTES"])
-def test_a_large_folder_plays_in_place_but_is_not_copied_or_resumed(folder, monkeypatch, limit):
-    fingerprint([built_in("random")])  # which is cached, and must not meet the low limit
-    monkeypatch.setattr(files, limit, 2)
+@pytest.mark.parametrize(
+    ("count", "size"), [pytest.param(10_001, 0, marks=pytest.mark.slow), (1, 200_000_001)]
+)
+def test_a_large_folder_plays_in_place_but_is_not_copied_or_resumed(folder, count, size):
+    for number in range(count):
+        os.truncate(folder.write(f"data/{number}", ""), size)
     config = {"games": 1, "bots": ["a.py", "random"]}
     with pytest.warns(RuntimeWarning, match="cannot be resumed or reused.*`files:`"):
         assert run_tournament(config, jobs=1, out="out").played == 1
@@ -176,3 +178,9 @@ def test_a_file_on_another_drive_keeps_its_whole_path(monkeypatch):
     monkeypatch.setattr(specs, "os", SimpleNamespace(path=ntpath, sep="\\"))
     assert specs.Folder("C:/bots").name_of("C:/lib/util.py") == "../lib/util.py"
     assert specs.Folder("C:/bots").name_of("D:/lib/util.py") == "D:/lib/util.py"
+
+
+def test_an_entrant_cannot_be_imported_where_nothing_would_notice(folder):
+    folder.write("a.py", "def bid(view): return __import__(chr(98)).bid(view)")
+    (fault,) = run_tournament({"games": 1, "bots": ["a.py", "b.py"]}, jobs=1).faults
+    assert "b.py is another entrant; name it in an import statement" in fault.message

@@ -7,8 +7,7 @@ import pytest
 
 from gops import play_game
 from gops.errors import InputError
-from tests.conftest import ROOT, posix_only
-from tests.hosting.test_sandbox import needs_sandbox
+from tests.conftest import ROOT, needs_sandbox, posix_only
 from tests.submissions.exports import PROGRAM, command_yaml
 
 EXAMPLES = ROOT / "tournaments/languages"

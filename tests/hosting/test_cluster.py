@@ -22,8 +22,8 @@ from gops.game.contest import Setup
 from gops.hosting import cluster
 from gops.hosting.limits import Limits
 from gops.tournament.runner import Batch
-from tests.conftest import TESTS, posix_only, wait_for
-from tests.hosting.test_sandbox import BID, REFUSED, needs_sandbox
+from tests.conftest import TESTS, needs_sandbox, posix_only, wait_for
+from tests.hosting.test_sandbox import BID, REFUSED
 from tests.hosting.test_working_copy import KEEPS_NOTES
 from tests.submissions.exports import USES_DATA, zipped
 

@@ -2,8 +2,10 @@
 
 import csv
 import pickle
+import re
 import time
 
+import psutil
 import pytest
 
 from gops import read_record, run_tournament
@@ -51,7 +53,7 @@ def test_a_bot_with_an_alarm_of_its_own_is_caught_at_the_same_line_again(workdir
                 except BaseException: pass
         """
     fault = sole_fault(workdir, source, "games: 1\nlimits: {bid_seconds: 0.2}")
-    assert fault.message == "bots/b.py:6: took more than 0.2 s"
+    assert fault.message.startswith("bots/b.py:6: took more than 0.2 s")
 
 
 @posix_only
@@ -155,3 +157,42 @@ def test_a_timer_does_not_grow_with_the_games_played():
     for _ in range(1000):
         timer.new_game().extend([0.25, 0.5])
     assert timer.timing == (2000, 750, 0.5) and len(pickle.dumps(timer)) < 300
+
+
+def test_a_timeout_says_what_was_used_and_whether_it_was_the_first_bid(workdir):
+    source = "import time\ndef bid(view): return time.sleep(9 * (len(view.history) == {})) or 1"
+    for turn in (0, 1):
+        workdir.write("b.py", source.format(turn))
+        errors = workdir.run("play", "b.py", "random", "--bid-seconds", 0.2).stderr
+        assert ("on its first bid; any slow set-up belongs in loading" in errors) == (not turn)
+        used, slept = map(float, re.search(r"had used (\S+) s, of which (\S+) s", errors).groups())
+        assert used >= 0.2 and slept > used / 2
+
+
+def test_a_bot_cannot_report_its_own_times(workdir):
+    lies = "import gops.hosting.bot_process as own\nown.perf_counter = lambda: 0\n"
+    fault = sole_fault(workdir, lies + NAPS, "games: 1\nlimits: {game_seconds: 0.3}")
+    assert "in one game" in fault.message
+
+
+@posix_only
+@pytest.mark.slow
+def test_a_bids_reported_time_leaves_out_a_pause_of_the_machine_and_a_slow_rival(workdir):
+    waits = "import os\ndef bid(view):\n    open('begun', 'w')\n    return view.prize"
+    workdir.write("bots/quick.py", waits)
+    workdir.write("bots/naps.py", NAPS)
+    workdir.write("t.yaml", "games: 1\nbots: [naps, quick]")
+    with workdir.start("tournament", "t.yaml", "--out", "out") as run:
+        wait_for((workdir / "bots/begun").exists)
+        family = psutil.Process(run.pid).children(recursive=True)
+        for step in (
+            psutil.Process.suspend,
+            lambda _: time.sleep(2 / len(family)),
+            psutil.Process.resume,
+        ):
+            list(map(step, family))
+        run.communicate()
+    with (workdir / "out/timings.csv").open() as file:
+        rows = {row["name"]: row for row in csv.DictReader(file)}
+    assert 90 < float(rows["naps"]["slowest_ms"]) < 1000
+    assert float(rows["quick"]["mean_ms"]) < float(rows["naps"]["mean_ms"]) / 2

@@ -1,7 +1,6 @@
 """A bot can write to the pipe that carries its replies. That must hurt nobody else."""
 
 import json
-import math
 from contextlib import closing
 
 import pytest
@@ -39,17 +38,15 @@ def faults_of(workdir, source, games=2):
     [
         line("bid", 1, "soon"),
         line("failed", [], {"long": "\ud800\n" * 100_000}),
-        BID.pack(BID_MARK, 99, math.nan),
-        BID.pack(BID_MARK, 99, math.inf),
+        BID.pack(BID_MARK, 99),
         b"[[[[\x80\x04cos\n",
     ],
-    ids=["text for seconds", "odd fault", "nan", "infinity", "not json"],
+    ids=["text for seconds", "odd fault", "no card", "not json"],
 )
 @pytest.mark.slow
 def test_a_malformed_reply_is_only_its_senders_fault(workdir, reply):
     faults = faults_of(workdir, f"def bid(view):\n    os.write(PIPE, {reply!r})\n    os._exit(3)")
     assert len(faults) == 2 and all(len(fault.message) < 2000 for fault in faults)
-    assert not {"nan", "inf"} & {*(workdir / "out/timings.csv").read_text().split(",")}
 
 
 def test_a_malformed_reply_to_loading_keeps_only_its_sender_out(workdir):
@@ -62,7 +59,7 @@ def test_a_malformed_reply_to_loading_keeps_only_its_sender_out(workdir):
 
 @pytest.mark.slow
 def test_a_bot_that_answers_ahead_and_never_reads_is_timed_out(workdir):
-    game = b"".join(BID.pack(BID_MARK, card, 0) for card in range(1, 14))
+    game = b"".join(BID.pack(BID_MARK, card) for card in range(1, 14))
     source = f"def bid(view):\n    while True:\n        os.write(PIPE, {game!r})"
     assert {fault.kind for fault in faults_of(workdir, source, games=50_000)} == {"timeout"}
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from gops import read_record
-from tests.hosting.test_sandbox import needs_sandbox
+from tests.conftest import needs_sandbox
 
 pytestmark = [
     needs_sandbox,

@@ -18,7 +18,7 @@ from gops.records.format import (
     make_header,
 )
 from gops.solver.table import Table
-from tests.conftest import TESTS, posix_only
+from tests.conftest import TESTS, posix_only, wait_for
 
 V1 = TESTS / "samples" / "v1"
 RECORDS = sorted(path.parent for path in TESTS.glob("samples/*/*/games.jsonl"))
@@ -138,3 +138,17 @@ def test_a_contest_reopens_whatever_the_order_of_its_first_faults(workdir):
 def test_a_folder_with_no_record_is_named_with_advice(tmp_path):
     with pytest.raises(InputError, match=r"games\.jsonl: there is no such file; check the path"):
         read_record(tmp_path)
+
+
+def test_a_save_that_is_open_in_one_terminal_is_refused_in_another(workdir):
+    with workdir.start("play", "random", "--cards", 2, "--save", "game.jsonl") as first:
+        wait_for((workdir / "game.jsonl").exists)
+        for name in (["game.jsonl"], []):
+            assert "open in another terminal" in workdir.run("resume", *name, status=2).stderr
+        first.kill()
+    with workdir.start("resume") as second:
+        wait_for(lambda: "Continuing" in second.stdout.readline())
+        assert "another terminal" in workdir.run("resume", typed="1\n", status=2).stderr
+        second.communicate("1\n2\n")
+    assert next(read_record("game.jsonl")).complete
+    assert [path.name for path in workdir.folder.iterdir()] == ["game.jsonl"]

@@ -95,4 +95,4 @@ def test_a_saved_game_against_a_hand_in_goes_on_without_the_export(workdir):
 def test_a_looping_hand_in_cannot_hang_a_game(workdir):
     workdir.write("export/Team Red.py", "def bid(view):\n    while True: pass")
     (fault,) = workdir.json("play", "Team Red", "random", "--hand-ins", "export")["faults"]
-    assert fault["message"] == "Team Red.py:2: took more than 1 s"
+    assert fault["message"].startswith("Team Red.py:2: took more than 1 s")

@@ -1,0 +1,93 @@
+"""A full disk, made as a small file system that only the test's own processes see."""
+
+import os
+import shlex
+import subprocess
+
+import pytest
+
+from gops import read_record
+from tests.conftest import GOPS
+from tests.hosting.test_building import COMPILER, hand_in
+
+PRIVATELY = ["unshare", "--user", "--map-root-user", "--mount", "sh", "-c"]
+
+
+def _can_mount():
+    try:
+        return not subprocess.run(
+            [*PRIVATELY, "mount -t tmpfs none ."], capture_output=True
+        ).returncode
+    except OSError:
+        return False
+
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not _can_mount(), reason="needs to mount")]
+LOGS = "def bid(view):\n    open('log', 'a').write('x' * 5000)\n    return view.prize\n"
+FILL = "cat /dev/zero >disk/other 2>/dev/null"
+
+
+def on_small_disk(workdir, script):
+    """In the script, `gops` has 40 MB for its temporary files. Return its output and errors."""
+    (workdir / "disk").mkdir()
+    start = f'mount -t tmpfs -o size=40m none disk; gops() {{ {shlex.join(GOPS)} "$@"; }}'
+    env = os.environ | {"TMPDIR": str(workdir / "disk")}
+    run = subprocess.run(
+        [*PRIVATELY, f"{start}\n{script}"], env=env, capture_output=True, text=True
+    )
+    assert "Traceback" not in run.stderr
+    return run.stdout, run.stderr
+
+
+def test_a_disk_that_fills_stops_the_run_and_resuming_gives_a_clean_record(workdir):
+    workdir.write("export/Team Red.py", LOGS)
+    workdir.write("t.yaml", "seed: 1\ngames: 1500\nbots: [hand-ins: export, random]")
+    _, errors = on_small_disk(
+        workdir,
+        f"""
+        gops tournament t.yaml --out out --jobs 1 &
+        until [ -f out/games.jsonl ] && [ $(wc -l <out/games.jsonl) -gt 1 ]; do sleep 0.02; done
+        while kill -0 $! 2>/dev/null; do {FILL.replace(">", ">>", 1)}; sleep 0.02; done
+        rm disk/other
+        gops tournament t.yaml --out out --resume --jobs 1
+        """,
+    )
+    assert f"the disk that holds {workdir / 'disk'} is full" in errors
+    workdir.run("tournament", "t.yaml", "--out", "clean")
+    assert (workdir / "out/games.jsonl").read_bytes() == (
+        workdir / "clean/games.jsonl"
+    ).read_bytes()
+
+
+def test_a_build_with_too_little_room_is_not_its_authors_fault(workdir):
+    hand_in(
+        workdir,
+        "Student One",
+        "import tempfile\ntempfile.TemporaryFile().write(bytes(10**6))\n" + COMPILER,
+    )
+    script = f"{FILL}; truncate -s -300K disk/other; gops check --hand-ins export --out notes"
+    output, errors = on_small_disk(workdir, script)
+    assert f"the disk that holds {workdir / 'disk'} is full" in errors
+    assert "UNFIT" not in output and not list(workdir.folder.glob("notes/*"))
+
+
+@pytest.mark.parametrize(
+    "filling",
+    [
+        "while True: open('big', 'ab').write(bytes(10**6))",
+        "os.system('cat /dev/zero >big 2>/dev/null')",
+        "while True: HIDDEN.write(bytes(10**6))",
+    ],
+    ids=["and fails", "and plays on", "with a deleted file"],
+)
+def test_a_bot_that_fills_the_disk_is_disqualified_and_the_others_play(workdir, filling):
+    start = "import os, tempfile\nHIDDEN = tempfile.TemporaryFile()"
+    workdir.write(
+        "export/Team Blue.py", f"{start}\ndef bid(view):\n    {filling}\n    return view.prize"
+    )
+    workdir.write("export/Team Red.py", LOGS)
+    workdir.write("t.yaml", "games: 5\nbots: [hand-ins: export, random]")
+    output, _ = on_small_disk(workdir, "gops tournament t.yaml --out out --jobs 2")
+    assert "Team Blue: 3 crashes" in output
+    faults = {(f.bot, f.message) for each in read_record("out") for f in each.faults}
+    assert faults == {("Team Blue", "it filled the disk with the files that it wrote")}
