@@ -78,6 +78,10 @@ class HandIn(NamedTuple):
     """The folders or zips that were read together for it, from the working directory."""
     unused_bots: tuple[str, ...] = ()
     """The paths of other files that seem to hold a bot, which the entered one does not use."""
+    platform: str = ""
+    """The learning platform that gave `id`."""
+    earlier_ids: tuple[str, ...] = ()
+    """The ids that its author had in earlier exports, since Moodle gives new ones each time."""
 
 
 @dataclass(frozen=True)
