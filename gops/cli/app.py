@@ -22,13 +22,13 @@ from gops.errors import GopsError, InputError, os_problem
 
 _GROUPS = {
     "Play": ("play", "rules", "resume", "replay", "stats"),
-    "Write a bot": ("bots", "new", "check", "compare"),
+    "Write a bot": ("bots", "new", "check", "compare", "exploit"),
     "Run a tournament": ("tournament", "standings"),
     "Study the game": ("advise", "solve"),
 }
 _COMMANDS = {name: heading for heading, names in _GROUPS.items() for name in names}
-_MODULES = {"rules": "play", "resume": "play", "new": "bots"}
-_MODULES |= {"advise": "study", "solve": "study", "check": "evaluate", "compare": "evaluate"}
+_MODULES = {"rules": "play", "resume": "play", "new": "bots", "advise": "study", "solve": "study"}
+_MODULES |= dict.fromkeys(["check", "compare", "exploit"], "evaluate")
 """A subcommand is the function of its name, in the module of its name unless it is listed here."""
 
 

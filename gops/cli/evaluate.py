@@ -1,4 +1,4 @@
-"""`gops check` and `gops compare`: whether a bot is fit, and which of two is better."""
+"""`check`, `compare` and `exploit`: is a bot fit, which of two is better, and how is it beaten?"""
 
 import json
 import os
@@ -30,9 +30,10 @@ from gops.errors import InputError, os_problem
 from gops.evaluation.check import BotChecker, same_play_notices
 from gops.evaluation.compare import CompareConfig, Comparison, against_field
 from gops.evaluation.compare import compare as compare_bots
+from gops.evaluation.exploit import exploit as exploit_bot
 from gops.evaluation.findings import CheckReport
 from gops.game.contest import Setup
-from gops.game.rules import DEFAULT_TARGET, MAX_SEATS, MIN_SEATS, Rules, Ties
+from gops.game.rules import DEFAULT_TARGET, MAX_SEATS, MIN_SEATS, STANDARD, Rules, Ties
 from gops.game.seeds import fresh_seed
 from gops.hosting.pool import MAX_JOBS, open_pool
 from gops.records.format import write_atomically
@@ -87,7 +88,8 @@ def check(
     specs = with_files(specs, settings.private)
     if out:
         _prepare(out, specs)
-    file_names = shown.feedback_file_names([spec.name for spec in specs])
+    authors = [at for at, spec in enumerate(specs) if spec.hand_in or not spec.is_built_in]
+    file_names = shown.feedback_file_names([specs[at].name for at in authors])
     style, reports = Style.of(sys.stdout), []
     commands = partial(check_command, settings=settings)
     with closing(open_pool(jobs)) as pool:
@@ -96,11 +98,11 @@ def check(
         threads = ThreadPoolExecutor(pool.size)
         try:
             futures = [threads.submit(checker.run) for checker in checkers]
-            for future, file_name in zip(futures, file_names, strict=True):
+            for at, future in enumerate(futures):
                 reports.append(report := _awaited(future, checkers))
-                if out:
+                if out and at in authors:
                     text = shown.feedback_text(report, authors_command)
-                    write_atomically(out / file_name, text.encode())
+                    write_atomically(out / file_names[authors.index(at)], text.encode())
                 if format == "table":
                     gap = "\n" if len(reports) > 1 and not out else ""
                     tell = shown.problem_lines if out else shown.report_lines
@@ -117,7 +119,7 @@ def check(
     else:
         _sum_up(reports, [*notes, *(f"Notice: {notice.message}" for notice in notices)])
     if out:
-        print_stderr(f"Wrote {counted(len(reports), 'feedback file')} in {out}")
+        print_stderr(f"Wrote {counted(len(authors), 'feedback file')} in {out}")
     raise typer.Exit(0 if all(report.fit for report in reports) else 1)
 
 
@@ -266,10 +268,49 @@ def compare(
         print(json.dumps(shown.comparison_json(plan, comparison)), flush=True)
     else:
         print(shown.comparison_text(plan, comparison), flush=True)
-    for line in shown.fault_lines(plan, comparison):
+    for line in shown.fault_lines(comparison, settings):
         print_stderr(line)
     if not comparison.complete:
         raise typer.Exit(1 if comparison.disqualified else 130)
+
+
+def exploit(
+    bot: Annotated[
+        list[str],
+        typer.Argument(metavar="BOT", help="A bot's name or file, followed by any params."),
+    ],
+    games: Annotated[
+        int, options.whole_number(1, 100_000, "Play N games. The default is 200.")
+    ] = 200,
+    seed: Annotated[int | None, options.SEED] = None,
+    cards: Annotated[int, options.CARDS] = STANDARD.cards,
+    ties: Annotated[Ties, options.TIES] = STANDARD.ties,
+    sandbox: SandboxFlag = None,
+    jobs: Annotated[int | None, options.jobs(MAX_JOBS)] = None,
+    format: Annotated[Format, options.FORMAT] = "table",
+) -> None:
+    """Find out how much a rival gains by studying a bot.
+
+    gops exploit my_bot
+        See how beatable bots/my_bot.py is, and on which turns.
+    gops exploit one-up by=2 --games 50
+        Get a quicker, rougher answer for a bot with a param.
+    """
+    first, *others = _bots_in(bot, Settings(), folders=False)
+    if others:
+        raise InputError(f"name one bot, not {1 + len(others)}; for two, use `gops compare`")
+    settings = Settings(setup=Setup(Rules(cards, ties))).with_sandbox(sandbox, [first])
+    seed = fresh_seed() if seed is None else seed
+    with progress_bar("Playing", games) as advance:
+        study = exploit_bot(first, settings, seed, games, jobs, _Author(advance))
+    if format == "json":
+        print(json.dumps(shown.study_json(study, settings)), flush=True)
+    else:
+        print("\n".join(shown.study_lines(study)), flush=True)
+    for line in shown.fault_lines(study, settings):
+        print_stderr(line)
+    if study.disqualified or len(study.margins) < games:
+        raise typer.Exit(1 if study.disqualified else 130)
 
 
 def _settings(file: Path | None) -> Settings:
@@ -287,13 +328,18 @@ def _bots_in(words: list[str], settings: Settings, folders: bool) -> list[BotSpe
     players = players_in(words, settings, folders=folders)
     bots = [player for player in players if isinstance(player, BotSpec)]
     if len(bots) < len(players):
-        raise InputError(
-            "only bots can be compared; to play against a bot yourself, use `gops play`"
-        )
+        raise InputError("only bots can be measured; to play a bot yourself, use `gops play`")
     return bots
 
 
 class _Author(WarningReporter):
+    def __init__(self, advance: Callable[[float], None] = lambda contests: None) -> None:
+        super().__init__()
+        self._advance = advance
+
+    def advance(self, contests: int) -> None:
+        self._advance(contests)
+
     def playing(self, contests: int, done: int) -> AbstractContextManager[object]:
         return ctrl_c.deferred()
 

@@ -1,15 +1,21 @@
-"""What `gops check` and `gops compare` found: for the terminal, as JSON, and for each author."""
+"""What `check`, `compare` and `exploit` found: for the terminal, as JSON, and for each author."""
 
 import re
+import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from statistics import fmean
+from textwrap import fill
 from typing import Any, TypeAlias
 
+from gops.config.settings import Settings
 from gops.display.commands import param_words, play_command
 from gops.display.standings import bid_time
-from gops.display.text import Style, counted, listed, printable, shortened, table, wrapped
+from gops.display.text import WIDTH, Style, counted, listed, printable, shortened, table, wrapped
 from gops.entrants.specs import FolderBot, ProgramBot, PythonBot
 from gops.evaluation.check import BUDGET_SECONDS
 from gops.evaluation.compare import FILLER, CompareConfig, Comparison
+from gops.evaluation.exploit import COPIES, Study, against_random
 from gops.evaluation.findings import CheckReport, Finding
 from gops.game.faults import MAX_STRIKES
 from gops.records.format import encode_params
@@ -18,6 +24,10 @@ from gops.stats.standings import FaultRow
 
 Commands: TypeAlias = Callable[[Finding], str]
 
+HOW_TO_REPEAT = (
+    "To see a fault again, go to the folder with your files. Then run the `gops play` command that "
+    "is shown under the fault."
+)
 _RESERVED_ON_WINDOWS = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 _MAX_FILE_NAME_BYTES = 200
 
@@ -82,7 +92,7 @@ def problem_lines(report: CheckReport, style: Style, command: Commands) -> Itera
 
 def report_lines(report: CheckReport, style: Style, command: Commands) -> Iterator[str]:
     yield from problem_lines(report, style, command)
-    bot, noun = report.bot, "match" if report.setup.target else "game"
+    bot = report.bot
     if bot.hand_in and isinstance(bot, FolderBot):
         yield f"  entered  {printable(bot.hand_in.entry)}"
     elif isinstance(bot, PythonBot) and (needs := sorted(bot.sources.keys() - {bot.file})):
@@ -100,11 +110,10 @@ def report_lines(report: CheckReport, style: Style, command: Commands) -> Iterat
         yield "  seed     the same seed gives the same bids"
     if report.when_predicted:
         _, played, rate, margin = report.when_predicted
-        how_often = "always" if report.predicted_share == 1 else "nearly always"
-        yield f"  mixing   predictable: with any seed, it {how_often} makes the same bids."
+        yield "  mixing   predictable: a rival who studies it gains more than against `random`."
         yield (
-            f"           Against an opponent who knows its bids, it won {rate.rate:.0%} of "
-            f"{counted(played, noun)}, with a margin of {margin:+.1f}."
+            f"           It won {rate.rate:.0%} of {counted(played, 'two-player game')}, with a "
+            f"margin of {margin:+.1f}. Try `gops exploit`."
         )
     rows = [
         [rival, str(count), f"{rate.rate:.0%}", f"{rate.low:.0%}-{rate.high:.0%}", f"{margin:+.1f}"]
@@ -161,10 +170,7 @@ def feedback_text(report: CheckReport, command: Commands) -> str:
         if report.has_strike:
             lines.append(f"After {MAX_STRIKES} timeouts or crashes, a tournament disqualifies it.")
     if any(map(command, report.findings.values())):
-        lines.append(
-            "To see a fault again, go to the folder with your files. Then run the `gops play` "
-            "command that is shown under the fault."
-        )
+        lines.append(HOW_TO_REPEAT)
     return "\n".join(lines) + "\n"
 
 
@@ -262,26 +268,81 @@ def comparison_json(config: CompareConfig, comparison: Comparison) -> dict[str, 
         "difference": round(mean, 4) + 0.0,
         "difference_ci": [low, high],
         "win_rates": [round(rate, 4) for rate in comparison.win_rates],
-        "faults": [vars(fault) for fault in _faults(config, comparison)],
+        "faults": [vars(fault) for fault in _faults(comparison, config.settings)],
         "complete": comparison.complete,
     }
 
 
-def fault_lines(config: CompareConfig, comparison: Comparison) -> Iterator[str]:
-    for fault in _faults(config, comparison):
+def fault_lines(found: Comparison | Study, settings: Settings) -> Iterator[str]:
+    for fault in _faults(found, settings):
         yield f"{fault.bot} forfeited {counted(fault.count, 'time')}: {fault.message}"
         yield f"  {fault.reproduce}"
-    for name in comparison.disqualified:
-        yield (
-            f"{name} is disqualified after {MAX_STRIKES} timeouts or crashes. Fix it, and compare "
-            "again."
-        )
+    for name in found.disqualified:
+        yield f"{name} is disqualified after {MAX_STRIKES} timeouts or crashes. Fix it first."
 
 
-def _faults(config: CompareConfig, comparison: Comparison) -> Iterator[FaultRow]:
-    summaries = [reproduction.summary for _, reproduction in comparison.reproductions]
-    all_faults = [(summary.kind, summary.faults) for summary in summaries]
-    for name, (summary, batch, warm_up) in comparison.reproductions:
+def _faults(found: Comparison | Study, settings: Settings) -> Iterator[FaultRow]:
+    all_faults = [(each.summary.kind, each.summary.faults) for _, each in found.reproductions]
+    for name, (summary, batch, warm_up) in found.reproductions:
         kind, faults = summary.kind, summary.faults
-        command = play_command(batch, faults.seed, all_faults, warm_up, config.settings)
+        command = play_command(batch, faults.seed, all_faults, warm_up, settings)
         yield FaultRow(name, kind, faults.times, faults.message, command)
+
+
+def study_json(study: Study, settings: Settings) -> dict[str, Any]:
+    margin, rate = [round(each, 2) for each in study.margin], study.win_rate
+    return {
+        "bot": study.bot.name,
+        "seed": study.seed,
+        "played": len(study.margins),
+        "margin": margin[0],
+        "margin_ci": margin[1:],
+        "win_rate": round(rate.rate, 4),
+        "win_rate_ci": [round(rate.low, 4), round(rate.high, 4)],
+        "faults": [vars(fault) for fault in _faults(study, settings)],
+    }
+
+
+def study_lines(study: Study) -> Iterator[str]:
+    name, (mean, low, high), rate = printable(study.bot.name), study.margin, study.win_rate
+    played = counted(len(study.margins), "game")
+    yield f"A rival studied {name} for {played}, with seed {study.seed}."
+    if not study.margins:
+        return
+    yield f"  Its margin  {mean:+.1f} points a game (95% range {low:+.1f} to {high:+.1f})"
+    yield f"  Its wins    {rate.rate:.1%} (95% range {rate.low:.1%} to {rate.high:.1%})\n"
+    meaning = f"Someone who learns the habits of {name} can gain this much, and perhaps more."
+    if low <= 0:
+        meaning = "This rival found no clear weakness, although a better one might."
+    if study.reproductions:
+        meaning += " The figures include games that the bot forfeited."
+    if fmean([each.samples for each in study.lessons] or [COPIES]) < COPIES / 2:
+        meaning += " The rival saw little, because most of the bot's copies failed to bid."
+    usual, _ = against_random(study.rules, COPIES)
+    scale = f"The rival gains about {usual:.0f} against `random`. Perfect play concedes nothing."
+    yield fill(f"{meaning} {scale}", min(Style.of(sys.stdout).width, WIDTH) - 1)
+    if low > 0 and (rows := _leaks(study)):
+        yield f"\nWhere {name} gave most away:\n"
+        yield table(rows, ["Stakes", "Turns", "Points a game", "Guessed", "The bids were"], "llrrl")
+
+
+def _leaks(study: Study) -> list[list[str]]:
+    """Return the worst kinds of turn, by thirds of the suit and thirds of the game."""
+    cards, kinds = study.rules.cards, defaultdict(list)
+
+    def third(number: int, most: int) -> str:
+        near = [at for at in range(1, most + 1) if (3 * at - 1) // most == (3 * number - 1) // most]
+        return "-".join(map(str, sorted({near[0], near[-1]}))) if number <= most else f"{most + 1}+"
+
+    for each in study.lessons:
+        kinds[third(each.stake, cards), third(each.turns_before + 1, cards - 1)].append(each)
+    gains = {kind: sum(each.gain for each in own) for kind, own in kinds.items()}
+    rows = []
+    for kind in sorted(gains, key=gains.__getitem__, reverse=True)[:_MOST_NAMED]:
+        excess = fmean(each.excess for each in kinds[kind])
+        guessed = fmean(each.was_guessed for each in kinds[kind])
+        level = f"{abs(excess):.1f} too {'high' if excess > 0 else 'low'}"
+        figures = [f"{gains[kind] / len(study.margins):.1f}", f"{guessed:.0%}"]
+        if gains[kind] > 0:
+            rows.append([*kind, *figures, level if abs(excess) >= 1 else "right on average"])
+    return rows

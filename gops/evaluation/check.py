@@ -3,19 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import combinations
+from itertools import combinations, takewhile
 from statistics import fmean
+from threading import Lock
 from time import perf_counter
 
 from gops.config.settings import Settings
 from gops.entrants.references import BUILT_INS, bot_files, built_in
 from gops.entrants.specs import BotSpec, BrokenBot
+from gops.evaluation.exploit import against_random, margins, rival_batch
 from gops.evaluation.findings import (
     CheckBatch,
     CheckReport,
     CheckResult,
     Finding,
-    PredictionBatch,
     Sample,
     score_against,
 )
@@ -31,10 +32,12 @@ from gops.tournament.admission import load_all, unused_bot_text
 from gops.tournament.runner import Batch, find_warm_up
 
 BUDGET_SECONDS = 15.0
-"""For all of one bot's thinking and reloading, after it has loaded once."""
+"""For a bot's thinking and reloading while we look for faults, and again while we measure it."""
 
 _SEED = 1
-_PREDICTABLE_SHARE = 0.85
+_COPIES, _STUDIED_GAMES = 4, 12
+_STANDARD_ERRORS = 2.5  # by which a predictable bot concedes more than `random` does
+_MEASURING_RANDOM = Lock()  # so that only one thread does it
 # The games against each rival, at two seats and at more. Slow rivals get fewer.
 _DUEL_GAMES = dict.fromkeys(["random", "face-value", "one-up", "pot-hunter"], 100)
 _DUEL_GAMES |= dict.fromkeys(["counter", "crowd", "expert"], 45) | {"champion": 30}
@@ -42,7 +45,8 @@ _TABLE_GAMES = {"random": 60, "pot-hunter": 60, "crowd": 30, "champion": 20}
 _FILLERS = ("random", "face-value", "random", "one-up", "pot-hunter", "random")
 # A bot that takes more seconds a bid than this is given fewer games. The first figure is for the
 # tables at which it must be fit, and the second for all others.
-_REQUIRED_PACE, _OPTIONAL_PACE = 0.001, 0.0001
+_REQUIRED_PACE, _OPTIONAL_PACE = 0.001, 0.0004
+_MEASURING_PACE = 0.006  # the same, for the fewest games that are worth a figure
 _OUR_LOADING_SECONDS = 0.5
 
 
@@ -61,14 +65,22 @@ class BotChecker:
 
     def run(self) -> CheckReport:
         self.check_loading()
-        steps = [] if self.report.problems else list(self._steps())
-        for number, step in enumerate(steps, 1):
-            step()
-            self.progress = max(number / len(steps), 1 - self._seconds_left / BUDGET_SECONDS)
-            if self.report.has_strike or self.report.out_of_time:
-                break
+        if not self.report.problems:
+            self._take(list(self._searches()))
+            self.report.out_of_time = self._seconds_left <= 0
+            self._take(list(self._measures()))
         self.progress = 1.0
         return self.report
+
+    def _take(self, steps: Sequence[partial[None]]) -> None:
+        """Spend one budget on these steps, which are half of the check."""
+        self._seconds_left, before = BUDGET_SECONDS, self.progress
+        for number, step in enumerate(steps, 1):
+            if self.report.has_strike or self._seconds_left <= 0:
+                break
+            step()
+            spent = min(1 - self._seconds_left / BUDGET_SECONDS, 1)
+            self.progress = before + max(number / len(steps), spent) / 2
 
     def check_loading(self) -> None:
         report, bot, settings = self.report, self.report.bot, self._settings
@@ -99,14 +111,13 @@ class BotChecker:
                 "less at the start"
             )
 
-    def _steps(self) -> Iterator[partial[None]]:
+    def _searches(self) -> Iterator[partial[None]]:
         """What matters most comes first, since a slow bot will not reach the end."""
         settings, setup = self._settings, self._settings.setup
         own, others = settings.seats, list(range(MIN_SEATS, MAX_SEATS + 1))
         others.remove(own)
         yield partial(self._look_for_faults, own, setup, 1)
         yield from self._huge_pots(own)
-        yield partial(self.check_predictability)
         yield partial(self._take_sample)
         yield partial(self._check_repeatability)
         for seats in others:
@@ -118,8 +129,18 @@ class BotChecker:
         if not settings.path:
             yield partial(self._look_for_faults, own, Setup(Rules(ties="discard")), 5)
             yield partial(self._look_for_faults, own, Setup(Rules(cards=5)), 5)
-        for rival, games in (_DUEL_GAMES if own == MIN_SEATS else _TABLE_GAMES).items():
-            yield partial(self._score_against, rival, games // 3 if self._is_brief else games)
+
+    def _measures(self) -> Iterator[partial[None]]:
+        """A bot is not measured if its budget would not last for a game against each rival."""
+        rivals = _DUEL_GAMES if self._settings.seats == MIN_SEATS else _TABLE_GAMES
+        if self._pace * self._settings.setup.rules.cards * len(rivals) < BUDGET_SECONDS:
+            yield partial(self.check_predictability)
+            yield from (partial(self._score_against, *each) for each in rivals.items())
+
+    @property
+    def _pace(self) -> float:
+        bids, seconds, slowest = self.report.timing
+        return (seconds - slowest) / max(bids, 1)  # one bid may have loaded something
 
     def _huge_pots(self, seats: int) -> Iterator[partial[None]]:
         setup = self._settings.setup
@@ -128,14 +149,9 @@ class BotChecker:
 
     def _deals(self, games: int, setup: Setup, full_pace: float = _REQUIRED_PACE) -> range:
         """Return enough deals for about so many games, or fewer if the bot is slow."""
-        bids, seconds, slowest = self.report.timing
-        pace = (seconds - slowest) / max(bids, 1)  # one bid may have loaded something
         games_per_contest = max(1.0, 2 * (setup.target or 0) / sum(setup.rules.suit))
-        return range(max(1, round(games * full_pace / max(pace, full_pace) / games_per_contest)))
-
-    def _sample_deals(self, games: int) -> range:
-        setup = self._settings.setup
-        return max(self._deals(games, setup, _OPTIONAL_PACE), self._deals(10, setup), key=len)
+        share = full_pace / max(self._pace, full_pace)
+        return range(max(1, round(games * share / games_per_contest)))
 
     def _look_for_faults(self, seats: int, setup: Setup, games: int) -> None:
         pace = _REQUIRED_PACE if seats in self._required_seats else _OPTIONAL_PACE
@@ -160,40 +176,35 @@ class BotChecker:
             report.is_stateless &= first[-1:] == alone or not report.repeats
 
     def check_predictability(self) -> None:
-        setup, bot = self._settings.setup, self.report.bot
-        bots = [bot, *map(built_in, _FILLERS[: self._settings.seats - 1]), bot]
-        deals = max(self._sample_deals(40), self._deals(20, setup), key=len)
-        result = self._run(self._batch(PredictionBatch, bots, setup, deals), copies=2)
-        has_faults = any(contest.faults for contest in result.contests)
-        self.report.predicted_share = share = fmean(result.predictions or [True])
-        if result.contests and not has_faults and share >= _PREDICTABLE_SHARE:
-            self.report.when_predicted = score_against("", result.contests[::2])
+        rules = self._settings.setup.rules
+        deals = self._deals(_STUDIED_GAMES, Setup(rules), _MEASURING_PACE)
+        batch = rival_batch(self.report.bot, _COPIES, self._settings, _SEED, deals)
+        contests = self._run(replace(batch, max_strikes=1), 1 + _COPIES).contests
+        if contests and not any(contest.faults for contest in contests):
+            with _MEASURING_RANDOM:
+                usual, spread = against_random(rules, _COPIES)
+            if fmean(margins(contests)) > usual + _STANDARD_ERRORS * spread / len(contests) ** 0.5:
+                self.report.when_predicted = score_against("", contests)
 
     def _score_against(self, rival: str, games: int) -> None:
         rivals, setup = [rival] * (self._settings.seats - 1), self._settings.setup
-        if self.report.fit and (contests := self._play(rivals, setup, self._sample_deals(games))):
+        part = 3 if self._is_brief else 1
+        fewest = self._deals(10, setup, _MEASURING_PACE / part)
+        deals = max(self._deals(games // part, setup, _OPTIONAL_PACE), fewest, key=len)
+        if self.report.fit and (contests := self._play(rivals, setup, deals)):
             self.report.scores.append(score_against(rival, contests))
 
-    def _batch(
-        self, kind: type[CheckBatch], bots: Sequence[BotSpec], setup: Setup, deals: range
-    ) -> CheckBatch:
+    def _batch(self, bots: Sequence[BotSpec], setup: Setup, deals: range) -> CheckBatch:
         names = unique_names([bot.name for bot in bots])
-        return kind(
-            bots=tuple(replace(bot, name=name) for bot, name in zip(bots, names, strict=True)),
-            lineup=tuple(range(self._settings.seats if kind is PredictionBatch else len(bots))),
-            setup=setup,
-            limits=self.report.limits,
-            sandbox=self._settings.sandbox,
-            seed=_SEED,
-            deals=deals,
-        )
+        named = tuple(replace(bot, name=name) for bot, name in zip(bots, names, strict=True))
+        table = (named, tuple(range(len(bots))), setup, self.report.limits)
+        return CheckBatch(*table, sandbox=self._settings.sandbox, seed=_SEED, deals=deals)
 
     def _run(self, batch: Batch, copies: int = 1) -> CheckResult:
         """Play a batch that holds so many copies of the bot, and charge it to the budget."""
         assert isinstance(batch, CheckBatch)
         report, began = self.report, perf_counter()
         if report.has_strike or self._seconds_left <= 0:
-            report.out_of_time = not report.has_strike
             nothing = TallyBuilder(batch.names, batch.groups).tally()
             return CheckResult(nothing, b"", {}, {}, [], 0)
         result = self._pool.submit(replace(batch, budget=self._seconds_left / copies)).result()
@@ -203,12 +214,14 @@ class BotChecker:
         self._seconds_left -= loading + max(copies * timing.seconds, result.playing_seconds / 3)
         report.timing = report.timing.plus(timing)
         report.fault_details = result.fault_details | report.fault_details
-        report.out_of_time = self._seconds_left <= 0
+        lines = result.printed.get(batch.names[0], "").splitlines()
+        refusals = takewhile(lambda line: line.startswith("The sandbox refused"), lines)
+        report.warnings += [line for line in dict.fromkeys(refusals) if line not in report.warnings]
         return result
 
     def _play(self, rivals: Sequence[str], setup: Setup, deals: range) -> list[Result]:
         report, bots = self.report, (self.report.bot, *map(built_in, rivals))
-        batch = self._batch(CheckBatch, bots, setup, deals)
+        batch = self._batch(bots, setup, deals)
         contests = self._run(batch).contests
         for deal, result in zip(deals, contests, strict=False):
             report.played += 1

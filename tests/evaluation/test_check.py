@@ -97,20 +97,57 @@ def checker(workdir, pool, source, **settings):
         ("view.rng.choice(view.hand)", False),
         ("random.choice(view.hand)", False),
         ("own.choice(view.hand)", False),
-        ("view.rng.choice(view.hand) if view.scores[0] > 5 else view.hand[-1]", False),
+        (
+            "min(view.hand, key=lambda c, more=view.rng.randint(1, 2): abs(c - view.stake - more))",
+            True,
+        ),
         ("view.rng.choice(view.hand) if len(view.hand) == 2 else view.hand[0]", True),
         ("view.rng.choice(view.hand) if len(view.hand) == 13 else view.hand[0]", True),
-        ("view.rng.choice(view.hand[:2])", False),
     ],
 )
-def test_a_bot_that_always_bids_alike_is_told_what_that_costs(workdir, pool, bid, is_predictable):
+def test_a_bot_that_concedes_more_than_random_is_predictable(workdir, pool, bid, is_predictable):
     source = f"import random\nown = random.Random(1)\ndef bid(view):\n    return {bid}"
     checking = checker(workdir, pool, source)
     checking.check_predictability()
     when_predicted = checking.report.when_predicted
     assert bool(when_predicted) == is_predictable
-    if bid.startswith("min"):  # it takes the king, and loses the other 78 points
+    if "view.prize))" in bid:  # it takes the king, and loses the other 78 points
         assert (when_predicted.rate.rate, when_predicted.margin) == (0, 13 - 78)
+
+
+@pytest.mark.parametrize("name", ["random", "expert", "face-value"])
+def test_predictability_is_judged_in_single_games_for_two(workdir, pool, name):
+    settings = Settings(seats=4, setup=Setup(Rules(cards=8, ties="discard"), target=100))
+    checking = check.BotChecker(resolve(name, workdir.folder), settings, 0, pool)
+    checking.check_predictability()
+    assert bool(checking.report.when_predicted) == (name == "face-value")
+
+
+@pytest.mark.slow
+def test_a_bot_that_uses_up_its_time_still_gets_its_table_of_wins(workdir, pool, monkeypatch):
+    monkeypatch.setattr(check, "BUDGET_SECONDS", 2)
+    source = "import time\ndef bid(view):\n    time.sleep(0.02)\n    return view.hand[0]"
+    report = checker(workdir, pool, source, setup=Setup(Rules(cards=3))).run()
+    assert report.out_of_time
+    assert report.scores
+
+
+def test_each_refusal_by_the_sandbox_is_one_warning(workdir, pool):
+    refusal = "The sandbox refused to read notes.txt."
+    checking = checker(workdir, pool, f"print({refusal!r})\nprint('other')\n{LOW}")
+    checking.play_sample(range(1))
+    checking.play_sample(range(1))
+    assert checking.report.warnings == [refusal]
+
+
+@pytest.mark.slow
+def test_no_feedback_is_written_for_a_built_in_unless_it_was_handed_in(workdir):
+    workdir.write("export.zip", zipped({"Team One/bot.yaml": "bot: random"}))
+    workdir.write("mine.py", LOW)
+    workdir.write("t.yaml", "rules: {cards: 2}\nbots: [one-up, mine.py, {hand-ins: export.zip}]")
+    told = workdir.run("check", "--config", "t.yaml", "--out", "feedback").stderr
+    assert {path.stem for path in (workdir / "feedback").iterdir()} == {"mine", "Team One"}
+    assert "Wrote 2 feedback files" in told
 
 
 def test_a_bot_that_is_slow_only_somewhere_is_given_a_bounded_time(workdir, pool, monkeypatch):
