@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from gops.config.settings import Settings
@@ -64,8 +65,11 @@ def compare(
 
     conditions, seed = _settings(config).conditions, config.seed
     tables = [(tuple(bots[bot] for bot in lineup), lineup) for lineup in lineups]
+    # When the two meet at a larger table, fixed seats would favour one of them.
+    is_reseated = not config.opponents and config.seats > 2
+    new_batch = partial(Batch, seed=seed, groups=_ONE_GROUP_PER_DEAL, seeds_by_name=is_reseated)
     batches = (
-        Batch(seated, lineup, *conditions, seed=seed, deals=run, groups=_ONE_GROUP_PER_DEAL)
+        new_batch(seated, lineup, *conditions, deals=run)
         for run in rounds(deals, GAMES_PER_MATCH if config.setup.target else 1)
         for seated, lineup in tables
     )

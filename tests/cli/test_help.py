@@ -10,7 +10,7 @@ from tests.submissions.exports import zipped
 
 COMMANDS = [
     *("play", "rules", "resume", "replay", "stats", "bots", "new", "check", "compare"),
-    *("tournament", "standings", "advise", "solve", "help"),
+    *("exploit", "tournament", "standings", "advise", "solve", "help"),
 ]
 every_page = pytest.mark.parametrize("command", ["", *COMMANDS])
 
@@ -22,6 +22,7 @@ BEFORE_THE_EXAMPLES = {
     "stats": ["play human:Red random"],
     "check": ["new my_bot"],
     "compare": ["new my_bot"],
+    "exploit": ["new my_bot"],
     "standings": [RESULTS, *(f"tournament class.yaml --out week{n}" for n in (1, 2))],
 }
 

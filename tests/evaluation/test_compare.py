@@ -4,6 +4,7 @@ import os
 import shlex
 import signal
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from gops.game.contest import Setup
 from gops.game.rules import Rules
 from gops.game.seeds import deal_seeds
 from gops.hosting.pool import open_pool
+from gops.hosting.table import Table
 from gops.stats.intervals import estimate_mean
 from gops.tournament.runner import Batch, Reporter
 from tests.benchmarks.stopping_rule import simulate, with_gap
@@ -112,9 +114,14 @@ def test_it_plays_just_these_tables_and_counts_them_right(pool, against, seats, 
     wins, deals = {"A": 0, "B": 0}, range(answer.played // len(tables))
     for table in map(str.split, tables):
         bots = [{"A": "random", "B": "pot-hunter"}.get(bot, bot) for bot in table]
-        for seed in deal_seeds(3, deals):
+        for deal, seed in enumerate(deal_seeds(3, deals)):
             result = play_game(bots, seed=seed, cards=4)
-            for bot, name in zip(table, result.players, strict=True):
+            names = result.players
+            if seats > 2 and not against:  # the two meet, so the seats change
+                with closing(Table(batches[0].bots, batches[0].setup.start(seats))) as seated:
+                    (result,) = replace(batches[0], deals=deals[deal : deal + 1]).play(seated)
+                names = batches[0].names
+            for bot, name in zip(table, names, strict=True):
                 if bot in wins and name in result.winners:
                     wins[bot] += 1 / len(result.winners)
     each_played = len(deals) * sum("A" in table for table in tables)
@@ -229,3 +236,14 @@ def test_a_config_gives_the_rules_the_limits_and_the_field(workdir):
 def test_the_sentence_names_the_params_that_differ(pool):
     text = ask(pool, "one-up one-up by=2", "face-value", most=40)[1]
     assert "one-up (defaults) and one-up (by=2)" in text
+
+
+def test_neither_copy_of_a_bot_gains_from_its_seat(workdir, pool):
+    source = """
+    def bid(view):  # it fails unless its first opponent has bid as it has
+        assert len(view.hand) > 3 or view.hand == view.hands[1] or view.rng.random() < 0.1
+        return view.hand[-1] if view.rng.random() < 0.9 else view.hand[0]
+    """
+    workdir.write("b.py", source)
+    answer, _ = ask(pool, "b.py b.py", seats=3, setup=Setup(Rules(5)), most=100)
+    assert answer.finding == "undecided"
