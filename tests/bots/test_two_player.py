@@ -22,8 +22,8 @@ def duel(view):
 
 
 def test_its_estimate_finds_nothing_to_gain_from_the_opening_in_the_docs():
-    page = (ROOT / "docs/explanation/solver.md").read_text("utf-8")
-    rows = page.partition("The opening for the win")[2].split("```")[1].splitlines()[3:]
+    page = (ROOT / "docs/reference/openings.md").read_text("utf-8")
+    rows = page.partition("To win the game")[2].split("```")[1].splitlines()[3:]
     assert len(rows) == 13
     for prize, row in enumerate(rows, 1):
         mix = np.array([0 if cell == "." else int(cell) for cell in row.split()[1:]])
