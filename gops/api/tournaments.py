@@ -109,6 +109,7 @@ def hold_tournament(
         with closing(open_pool(jobs, None if settings.problems else cluster)) as pool:
             outcome = play_tournament(settings, pool, folder, skip_broken, reporter)
         standings = _standings(outcome)
+        standings.as_table = results_text((standings, outcome.schedule), "table").rstrip()
         try:
             if folder:
                 _publish(folder, standings, outcome)
@@ -140,9 +141,9 @@ def ranked(
     complete: bool,
 ) -> Standings:
     names, title = [bot.name for bot in schedule.bots], schedule.settings.name
-    bracket = schedule.bracket(board)
+    scope, bracket = schedule.scope(board), schedule.bracket(board)
     return compute_standings(
-        board, names, commands, skipped, title, schedule.seed, complete, bracket
+        board, scope, names, commands, skipped, title, schedule.seed, complete, bracket
     )
 
 

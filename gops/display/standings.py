@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Literal, TypeAlias
 
@@ -19,15 +19,15 @@ from gops.display.text import (
 )
 from gops.game.rules import STANDARD
 from gops.hosting.limits import Timing
-from gops.stats.standings import Row, Season, Standings, Tie
+from gops.stats.standings import Row, Season, SeasonRow, Standings, Tie
 from gops.tournament.schedule import Schedule
 
 ResultsFormat: TypeAlias = Literal["table", "markdown", "csv", "json"]
 Round: TypeAlias = tuple[Standings, Schedule]
 
+TOO_CLOSE = "too close to a neighbour for these results to settle the order"
 SEASON_KEY = "Each round shows the rank and the win %. A missed round (-) counts as 0."
-TOO_CLOSE = "too close to the next bot for these results to settle the order"
-_MAX_BOTS_IN_GRID, _MAX_BOTS_LISTED = 10, 100
+_MAX_BOTS_IN_GRID = _MAX_BOTS_LISTED = 10
 _PLAIN = Style()
 _LIST_MARK = re.compile(r"^(\d*)([.)+-])")
 _CSV_COLUMNS = """rank name played wins draws losses win_rate win_rate_low win_rate_high
@@ -38,10 +38,10 @@ def summary(standings: Standings, schedule: Schedule) -> str:
     settings = schedule.settings
     rules, target = settings.setup.rules, settings.setup.target
     played = counted(standings.played, "match" if target else "game")
-    parts = [
-        f"{played} to {target}" if target else played,
-        f"{counted(len(schedule.lineups), 'table')} of {settings.seats}",
-    ]
+    tables = f"{counted(standings.possible_tables, 'table')} of {settings.seats}"
+    if standings.tables < standings.possible_tables:
+        tables = f"a sample of {standings.tables:,} of {tables}"
+    parts = [f"{played} to {target}" if target else played, tables]
     if settings.pairing == "gauntlet":
         parts.append("gauntlet")
     elif settings.pairing == "knockout":
@@ -59,14 +59,30 @@ def title(standings: Standings | Season) -> str:
     return standings.name if standings.complete else f"{standings.name} (PARTIAL: interrupted)"
 
 
-def rank_text(row: Row) -> str:
-    return f"{row.rank}~" if row.too_close_to_next else str(row.rank)
+def ranking_note(standings: Standings) -> str:
+    return {
+        "win_rate": "Ranked by win rate.",
+        "elo": "Ranked by Elo, because the bots met different opponents.",
+        "round": "Ranked by the round reached.",
+    }[standings.ranked_by]
+
+
+def rank_text(row: Row | SeasonRow) -> str:
+    return f"{row.rank}~" if row.is_unsettled else str(row.rank)
+
+
+def _close_note(rows: Sequence[Row | SeasonRow]) -> list[str]:
+    return [f"~ {TOO_CLOSE}"] if any(row.is_unsettled for row in rows) else []
+
+
+def _range_text(ends: tuple[float, float]) -> str:
+    return "{:.1f}-{:.1f}".format(*(100 * end for end in ends))
 
 
 def stat_columns(row: Row) -> dict[str, str]:
     return {
         "Win %": f"{100 * row.win_rate:.1f}",
-        "95% range": "{:.1f}-{:.1f}".format(*(100 * end for end in row.win_rate_ci)),
+        "95% range": _range_text(row.win_rate_ci),
         "Elo": f"{row.elo:.0f}",
         "+/-": f"{(row.elo_ci[1] - row.elo_ci[0]) / 2:.0f}",
         "Points": f"{row.mean_points:.1f}",
@@ -87,9 +103,8 @@ def _tables(
         [rank_text(row), format_name(row.name), *(stat_columns(row)[column] for column in columns)]
         for row in rows
     ]
-    parts = [table(cells, ["#", "Bot", *columns], "llr", layout)]
-    if any(row.too_close_to_next for row in rows):
-        parts.append(f"~ {TOO_CLOSE}")
+    parts = [ranking_note(standings)] if standings.ranked_by == "elo" else []
+    parts += [table(cells, ["#", "Bot", *columns], "llr", layout), *_close_note(rows)]
     if standings.bracket:
         return parts  # the bracket shows every meeting
     top = [row.name for row in rows[:grid_size]]
@@ -147,7 +162,8 @@ def results_text(results: Round | Season, format: ResultsFormat, style: Style = 
     if isinstance(results, Season):
         headers, *rows = season_cells(results, name)
         top = heading("#", title(results)).rstrip()
-        return f"{top}\n\n{table(rows, headers, 'llr', layout)}\n\n{SEASON_KEY}\n"
+        parts = [top, table(rows, headers, "llr", layout), *_close_note(results.standings)]
+        return "\n\n".join([*parts, SEASON_KEY]) + "\n"
     standings, schedule = results
     parts = [f"{heading('#', title(standings))}\n{summary(standings, schedule)}"]
     if standings.bracket:
@@ -200,21 +216,22 @@ def _season_csv(season: Season) -> str:
     has_ids = any(row.id for row in season.standings)
     rounds = [f"{key} {printable(name)}" for key in ("rank", "win_rate") for name in season.rounds]
     lines: list[list[object]] = [["rank", "name", *["id"] * has_ids, "mean_win_rate", *rounds]]
+    lines[0] += ["mean_win_rate_low", "mean_win_rate_high", "too_close_to_next"]
     for row in season.standings:
         person = [csv_text(row.name), *[csv_text(row.id or "")] * has_ids]
         lines.append([row.rank, *person, row.mean_win_rate, *row.ranks, *row.win_rates])
+        lines[-1] += [*row.mean_win_rate_ci, int(row.too_close_to_next)]
     return csv_lines(lines)
 
 
 def season_cells(season: Season, format_name: Callable[[str], str]) -> list[list[str]]:
     """Return the headers, and then each row."""
-    rows = [["#", "Bot", "Mean win %", *map(format_name, season.rounds)]]
+    rows = [["#", "Bot", "Mean win %", "95% range", *map(format_name, season.rounds)]]
     for row in season.standings:
         rounds = zip(row.ranks, row.win_rates, strict=True)
         cells = ["-" if rate is None else f"{rank} ({100 * rate:.1f})" for rank, rate in rounds]
-        rows.append(
-            [str(row.rank), format_name(row.name), f"{100 * row.mean_win_rate:.1f}", *cells]
-        )
+        mean = [f"{100 * row.mean_win_rate:.1f}", _range_text(row.mean_win_rate_ci)]
+        rows.append([rank_text(row), format_name(row.name), *mean, *cells])
     return rows
 
 
@@ -249,7 +266,8 @@ def tie_note(tie: Tie, standings: Standings) -> str:
         return "both disqualified" if disqualified.issuperset(tie.players) else "unfinished"
     if not disqualified.isdisjoint({*tie.players} - {tie.winner}):
         return "rival disqualified"
-    return "tie-break" if tie.wins[0] == tie.wins[1] else ""
+    notes = {"tie-break": tie.wins[0] == tie.wins[1], "~ could be luck": tie.could_be_luck}
+    return ", ".join(note for note, applies in notes.items() if applies)
 
 
 def bid_time(seconds: float) -> str:

@@ -11,9 +11,10 @@ capital grows twentyfold with probability at most 1/20. A candidate is rejected 
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
-from math import sqrt
-from operator import mul
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from math import hypot, sqrt
+from statistics import variance
 from typing import Literal, NamedTuple, TypeAlias
 
 Z = 1.959964
@@ -38,35 +39,64 @@ class Rate(NamedTuple):
     rate: float
     low: float
     high: float
-    errors: list[float]
-    """Each group's contribution to the error of the rate."""
+    errors: Mapping[Hashable, float]
+    """What each independent source of luck, such as a group of deals, adds to the rate's error."""
 
 
-def win_rate(wins: Sequence[float], played: Sequence[int], deals: int) -> Rate:
+def win_rate(
+    wins: Sequence[float],
+    played: Sequence[int],
+    deals: int,
+    table_rates: Sequence[float] = (),
+    unseen: float = 0.0,
+) -> Rate:
     """Return Wilson's interval, with the effective sample size that the groups' variance implies.
 
-    `wins` and `played` have one entry for each group.
+    `wins` and `played` have one entry for each group. If the share `unseen` of the possible tables
+    was not played, the variance between the rates at the others is added.
     """
     total = sum(played)
     if not total:
-        return Rate(0.0, 0.0, 1.0, [0.0] * len(played))
+        return Rate(0.0, 0.0, 1.0, {})
     rate, groups = sum(wins) / total, sum(map(bool, played))
-    errors = [(won - rate * count) / total for won, count in zip(wins, played, strict=True)]
-    variance = sum(map(mul, errors, errors)) * groups / max(groups - 1, 1)
-    sample_size = float(deals)  # with no variance, each deal counts as one contest
-    if variance > 1e-20:
-        sample_size = min(rate * (1 - rate) / variance * (Z / t_critical(groups)) ** 2, total)
+    errors: dict[Hashable, float] = {
+        at: (wins[at] - rate * count) / total for at, count in enumerate(played) if count
+    }
+    luck = hypot(*errors.values()) ** 2 * groups / max(groups - 1, 1)
+    sample_size = min(_sample_size(rate, luck, groups, deals), total)
+    if unseen:
+        tables = len(table_rates)
+        spread = variance(table_rates) / tables if tables > 1 else 0.0
+        sample_size = 1 / (1 / sample_size + unseen / _sample_size(rate, spread, tables, tables))
+        errors[object()] = sqrt(unseen * spread)  # no other bot shares this luck
     centre = (rate * sample_size + Z**2 / 2) / (sample_size + Z**2)
     half_width = Z * sqrt(rate * (1 - rate) * sample_size + Z**2 / 4) / (sample_size + Z**2)
     return Rate(rate, max(centre - half_width, 0.0), min(centre + half_width, 1.0), errors)
 
 
+def _sample_size(rate: float, error: float, groups: int, if_steady: int) -> float:
+    """Return how many independent contests would give a rate with this squared error."""
+    return rate * (1 - rate) / error * (Z / t_critical(groups)) ** 2 if error > 1e-20 else if_steady
+
+
+def mean_rate(rates: Sequence[tuple[int, Rate]], count: int) -> Rate:
+    """Average `count` rates, of which those not given are 0. Rates with one seed share luck."""
+    down, up = defaultdict[int, float](float), defaultdict[int, float](float)
+    errors = defaultdict[Hashable, float](float)
+    for seed, each in rates:
+        down[seed] += (each.rate - each.low) / count
+        up[seed] += (each.high - each.rate) / count
+        for source, error in each.errors.items():
+            errors[seed, source] += error / count
+    mean = sum(each.rate for _, each in rates) / count
+    return Rate(mean, max(mean - hypot(*down.values()), 0.0), mean + hypot(*up.values()), errors)
+
+
 def clearly_above(upper: Rate, lower: Rate) -> bool:
     """Return whether Newcombe's interval for the difference of two paired rates excludes zero."""
-    scale = sqrt(
-        sum(map(mul, upper.errors, upper.errors)) * sum(map(mul, lower.errors, lower.errors))
-    )
-    correlation = sum(map(mul, upper.errors, lower.errors)) / scale if scale > 1e-20 else -1.0
+    scale = hypot(*upper.errors.values()) * hypot(*lower.errors.values())
+    shared = sum(error * lower.errors.get(source, 0) for source, error in upper.errors.items())
+    correlation = shared / scale if scale > 1e-20 else -1.0
     down, up = upper.rate - upper.low, lower.high - lower.rate
     return upper.rate - lower.rate > sqrt(max(down**2 + up**2 - 2 * correlation * down * up, 0.0))
 

@@ -2,31 +2,28 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from itertools import combinations, pairwise
-from math import log
+from itertools import pairwise
 from operator import add
-from typing import Any, Literal, TypeAlias
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from gops.game.faults import STRIKE_KINDS, Kind
-from gops.stats.intervals import Rate, Z, clearly_above, t_critical, win_rate
+from gops.stats.intervals import Rate, clearly_above, mean_rate, win_rate
 from gops.stats.people import Person
-from gops.stats.scoreboard import WIN_UNITS, Bracket, FaultSummary, Lineup, Scoreboard, TableTotals
+from gops.stats.ratings import Ratings
+from gops.stats.scoreboard import (
+    WIN_UNITS,
+    Bracket,
+    FaultSummary,
+    Scoreboard,
+    TableTotals,
+    TieResult,
+)
 
 _Seats: TypeAlias = list[tuple[TableTotals, int]]
 """Each of a bot's tables that count, with its seat there."""
-PairResults: TypeAlias = Mapping[tuple[int, int], tuple[float, int]]
-"""For each pair of bots: the first one's score (a draw is half), and their number of contests."""
-_Floats: TypeAlias = NDArray[np.float64]
-
-MEAN_RATING = 1500.0
-_ELO_PER_LOGIT = 400 / log(10)
-_MAX_ITERATIONS = 200
-_TOLERANCE = 1e-7
+RankedBy: TypeAlias = Literal["win_rate", "elo", "round"]
 
 
 class _Keyed:
@@ -55,6 +52,8 @@ class Row(_Keyed):
     too_close_to_next: bool = False
     id: str | None = None
     """The learning platform's number for a hand-in's author."""
+    is_unsettled = False  # it is too close to the bot above, or to the one below
+    seed_and_rate = (0, Rate(0.0, 0.0, 1.0, {}))  # for a season. Neither is a field.
 
 
 @dataclass
@@ -92,6 +91,7 @@ class Tie(_Keyed):
     wins: list[float]
     winner: str | None
     """None if the run stopped before the tie was settled, or both bots were disqualified."""
+    could_be_luck: bool = False
 
 
 @dataclass
@@ -100,6 +100,10 @@ class Standings:
     seed: int
     complete: bool
     played: int
+    tables: int
+    possible_tables: int
+    contests_per_table: int
+    ranked_by: RankedBy
     standings: list[Row]
     head_to_head: dict[str, dict[str, float]]
     faults: list[FaultRow]
@@ -108,6 +112,10 @@ class Standings:
     notices: list[Notice] = field(default_factory=list)
     bracket: list[list[Tie]] | None = None
     """A knockout's rounds, the first round first. Byes are not listed."""
+    as_table = ""  # what `run_tournament`'s result looks like when it is printed
+
+    def __repr__(self) -> str:
+        return self.as_table or f"Standings({asdict(self)})"
 
     def to_dict(self) -> dict[str, Any]:
         """Return what parsing the JSON output would give."""
@@ -130,8 +138,18 @@ def _without_unused_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return {key: value for key, value in pairs if key not in ("id", "bracket") or value}
 
 
+class Scope(NamedTuple):
+    """How much of the field met."""
+
+    tables: int
+    possible_tables: int
+    contests_per_table: int
+    ranked_by: RankedBy
+
+
 def compute_standings(
     scoreboard: Scoreboard,
+    scope: Scope,
     names: Sequence[str],
     commands: Mapping[FaultSummary, str],
     skipped: Mapping[str, str],
@@ -154,29 +172,35 @@ def compute_standings(
     for lineup in tables:
         for bot in lineup:
             lineups[bot].append(lineup)
-    pair_results, residuals = _pair_results(rated, tables, scoreboard.groups)
-    ratings = elo_ratings(len(rated), pair_results, residuals) if rated else []
+    at, unseen = {bot: at for at, bot in enumerate(rated)}, 1 - scope.tables / scope.possible_tables
+    numbered = {tuple(map(at.__getitem__, lineup)): table for lineup, table in tables.items()}
+    ratings = Ratings(max(len(rated), 1), numbered, unseen)
     opponents = max(map(len, tables), default=2) - 1
     rows, rates = {}, {}
-    for bot, rating in zip(rated, ratings, strict=True):
+    for bot in rated:
         seats = [(tables[lineup], lineup.index(bot)) for lineup in lineups[bot]]
-        rates[bot] = _win_rate(seats, scoreboard.groups)
+        rates[bot] = _win_rate(seats, scoreboard.groups, unseen)
+        rating = ratings.elo[at[bot]], ratings.half_width(at[bot])
         rows[bot] = _row(names[bot], seats, rates[bot], rating, opponents)
-    order = sorted(
-        ranked, key=lambda bot: (-rows[bot].win_rate, -rows[bot].mean_margin, names[bot])
-    )
+        rows[bot].seed_and_rate = seed, rates[bot]
+    by_elo = scope.ranked_by == "elo"
+    scores = {bot: rows[bot].elo if by_elo else rows[bot].win_rate for bot in ranked}
+    order = sorted(ranked, key=lambda bot: (-scores[bot], -rows[bot].mean_margin, names[bot]))
+
+    def is_clear(upper: int, lower: int) -> bool:
+        if by_elo:
+            return scores[upper] - scores[lower] > ratings.half_width(at[upper], at[lower])
+        return clearly_above(rates[upper], rates[lower])
+
     if bracket:
         order.sort(key=bracket.ranks.__getitem__)
         for bot in order:
             rows[bot].rank = bracket.ranks[bot]
     else:
-        for row in rows.values():
-            row.rank = 1 + sum(other.win_rate > row.win_rate for other in rows.values())
-        for upper, lower in pairwise(order):
-            rows[upper].too_close_to_next = not clearly_above(rates[upper], rates[lower])
+        _set_ranks({bot: rows[bot] for bot in order}, scores, is_clear)
 
     above = {}
-    for (first, second), (score, contests) in pair_results.items():
+    for (first, second), (score, contests) in ratings.pair_results.items():
         above[rated[first], rated[second]] = round(score / contests, 6)
         above[rated[second], rated[first]] = round(1 - score / contests, 6)
     met = [*order, *(bot for bot in rated if bot in scoreboard.disqualified)]
@@ -189,6 +213,7 @@ def compute_standings(
         seed=seed,
         complete=complete,
         played=sum(table.played for table in tables.values()),
+        **scope._asdict(),
         standings=[rows[bot] for bot in order],
         head_to_head={
             names[a]: {names[b]: above[a, b] for b in met if (a, b) in above} for a in met
@@ -196,27 +221,41 @@ def compute_standings(
         faults=faults,
         disqualified=[_disqualified(names[bot], faults) for bot in entered if bot not in order],
         skipped=[Absent(name, reason) for name, reason in skipped.items()],
-        bracket=_named_ties(bracket, names) if bracket else None,
+        bracket=bracket and [[_tie(e, names, scoreboard) for e in ties] for ties in bracket.rounds],
     )
 
 
-def _named_ties(bracket: Bracket, names: Sequence[str]) -> list[list[Tie]]:
-    return [
-        [
-            Tie([names[bot] for bot in lineup], [*wins], None if winner is None else names[winner])
-            for lineup, _, wins, _, winner in ties
-        ]
-        for ties in bracket.rounds
-    ]
+def _set_ranks(
+    rows: Mapping[int, "Row | SeasonRow"],
+    scores: Mapping[int, float],
+    is_clear: Callable[[int, int], bool],
+) -> None:
+    """The rows are in order, with the best first."""
+    for number, row in rows.items():
+        row.rank = 1 + sum(score > scores[number] for score in scores.values())
+    for upper, lower in pairwise(rows):
+        if not is_clear(upper, lower):
+            rows[upper].too_close_to_next = True
+            rows[upper].is_unsettled = rows[lower].is_unsettled = True
 
 
-def _win_rate(seats: _Seats, groups: int) -> Rate:
+def _tie(result: TieResult, names: Sequence[str], scoreboard: Scoreboard) -> Tie:
+    tie = Tie([names[bot] for bot in result.lineup], [*result.wins], None)
+    if result.winner is not None:
+        rate = _win_rate([(scoreboard.tables[result.lineup], 0)], scoreboard.groups)
+        tie.winner = names[result.winner]
+        tie.could_be_luck = scoreboard.is_counted(result.lineup) and rate.low <= 0.5 <= rate.high
+    return tie
+
+
+def _win_rate(seats: _Seats, groups: int, unseen: float = 0.0) -> Rate:
     shares = played = [0] * groups
     for table, seat in seats:
         shares = list(map(add, shares, table.shares_by_group(seat)))
         played = list(map(add, played, table.played_by_group()))
     deals = max((table.played for table, _ in seats), default=0)
-    return win_rate([share / WIN_UNITS for share in shares], played, deals)
+    rates = [sum(table.shares_by_group(seat)) / WIN_UNITS / table.played for table, seat in seats]
+    return win_rate([share / WIN_UNITS for share in shares], played, deals, rates, unseen)
 
 
 def _row(name: str, seats: _Seats, rate: Rate, rating: tuple[float, float], opponents: int) -> Row:
@@ -245,95 +284,11 @@ def _row(name: str, seats: _Seats, rate: Rate, rating: tuple[float, float], oppo
     )
 
 
-def _pair_results(
-    ranked: list[int], tables: dict[Lineup, TableTotals], groups: int
-) -> tuple[PairResults, list[list[float]]]:
-    """Return the arguments of `elo_ratings`, with each bot numbered by its index in `ranked`."""
-    indices = {bot: index for index, bot in enumerate(ranked)}
-    results: dict[tuple[int, int], tuple[float, int]] = {}
-    residuals = [[0.0] * len(ranked) for _ in range(groups)]
-    played_groups = set()
-    for lineup, table in tables.items():
-        played = table.played_by_group()
-        played_groups |= {group for group, count in enumerate(played) if count}
-        for pair, (first, second) in enumerate(combinations([indices[bot] for bot in lineup], 2)):
-            half_points = table.above_by_group(pair)
-            score, contests = results.get((first, second), (0.0, 0))
-            results[first, second] = (score + sum(half_points) / 2, contests + table.played)
-            mean = sum(half_points) / table.played
-            for residual, observed, count in zip(residuals, half_points, played, strict=True):
-                excess = (observed - mean * count) / 2
-                residual[first] += excess
-                residual[second] -= excess
-    return results, [residuals[group] for group in sorted(played_groups)]
-
-
 def _disqualified(name: str, faults: list[FaultRow]) -> Absent:
     strikes = [row for row in faults if row.bot == name and row.kind in STRIKE_KINDS]
     plural = {"timeout": "timeouts", "crash": "crashes"}
     counts = [f"{row.count} {plural[row.kind] if row.count > 1 else row.kind}" for row in strikes]
     return Absent(name, " and ".join(counts))
-
-
-def elo_ratings(
-    bots: int, pair_results: PairResults, residuals: Sequence[Sequence[float]]
-) -> list[tuple[float, float]]:
-    """Return each bot's rating, and the half-width of its 95% interval.
-
-    The ratings are a Bradley-Terry fit to which bot placed above which.
-
-    `residuals` has a row for each group of deals: each bot's score there, less what its overall
-    rate predicts.
-    """
-    strengths, hessian = _fit(bots, pair_results)
-    ratings = MEAN_RATING + _ELO_PER_LOGIT * (strengths - strengths.mean())
-    half_widths = _ELO_PER_LOGIT * _half_widths(hessian, np.reshape(residuals, (-1, bots)))
-    return list(zip(ratings.tolist(), half_widths.tolist(), strict=True))
-
-
-def _fit(bots: int, pair_results: PairResults) -> tuple[_Floats, _Floats]:
-    """Minimise the negative log-likelihood by Newton's method. Return strengths and its Hessian."""
-    scores = np.zeros((bots, bots))
-    for (first, second), (score, count) in pair_results.items():
-        scores[first, second] += score
-        scores[second, first] += count - score
-    strengths, contests = np.zeros(bots), scores + scores.T
-    for _ in range(_MAX_ITERATIONS):
-        win_chances = _sigmoid(strengths[:, None] - strengths)
-        gradient = (contests * win_chances - scores).sum(axis=1)
-        weights = contests * win_chances * (1 - win_chances)
-        hessian = np.diag(weights.sum(axis=1)) - weights
-        # The prior is one draw against an average bot, which keeps every rating finite.
-        gradient += _sigmoid(strengths) - 0.5
-        hessian += np.diag(np.maximum(_sigmoid(strengths) * _sigmoid(-strengths), 1e-12))
-        step = np.linalg.solve(hessian, gradient)
-        step_size = np.abs(step).max()
-        strengths -= step / max(step_size, 1.0)  # a full step can overshoot
-        if step_size < _TOLERANCE:
-            break
-    return strengths, hessian
-
-
-def _sigmoid(logits: _Floats) -> _Floats:
-    return np.asarray((1 + np.tanh(logits / 2)) / 2)
-
-
-def _half_widths(hessian: _Floats, residuals: _Floats) -> _Floats:
-    """Take the wider of the sandwich estimate's interval and the model's own.
-
-    The sandwich estimate allows for shared deals, but is zero when no result varies.
-    """
-    groups, bots = residuals.shape
-    influences = np.linalg.solve(hessian, residuals.T)
-    influences -= influences.mean(axis=0)
-    sandwich_variance = (influences**2).sum(axis=1) * groups / max(groups - 1, 1)
-    # A rating is relative to the mean of all bots. A lone bot has no others to be relative to.
-    contrasts = np.eye(bots) - 1 / bots if bots > 1 else np.eye(1)
-    model_variance = (contrasts * np.linalg.solve(hessian, contrasts)).sum(axis=0)
-    half_widths: _Floats = np.maximum(
-        t_critical(groups) * np.sqrt(sandwich_variance), Z * np.sqrt(model_variance)
-    )
-    return half_widths
 
 
 @dataclass
@@ -343,7 +298,10 @@ class SeasonRow:
     ranks: list[int | None]
     win_rates: list[float | None]
     mean_win_rate: float
+    mean_win_rate_ci: tuple[float, float]
     id: str | None
+    too_close_to_next: bool = False
+    is_unsettled = False
 
 
 @dataclass
@@ -361,13 +319,16 @@ def compute_season(
     names: list[str], rounds: Sequence[Mapping[int, Row]], people: Mapping[int, Person]
 ) -> Season:
     """Each round maps a person's number to their row. A round without one counts as 0."""
-    table = []
+    table, means = {}, {}
     for number, person in people.items():
         rows = [each.get(number) for each in rounds]
-        mean = round(sum(row.win_rate for row in rows if row) / len(rounds), 6)
+        means[number] = mean = mean_rate([row.seed_and_rate for row in rows if row], len(rounds))
         ranks = [row.rank if row else None for row in rows]
         rates = [row.win_rate if row else None for row in rows]
-        table.append(SeasonRow(person.name, 0, ranks, rates, mean, person.id))
-    for row in table:
-        row.rank = 1 + sum(other.mean_win_rate > row.mean_win_rate for other in table)
-    return Season(names, sorted(table, key=lambda row: (row.rank, row.name)))
+        rate = round(sum(filter(None, rates)) / len(rounds), 6)
+        ends = round(mean.low, 6), round(mean.high, 6)
+        table[number] = SeasonRow(person.name, 0, ranks, rates, rate, ends, person.id)
+    table = dict(sorted(table.items(), key=lambda each: (-each[1].mean_win_rate, each[1].name)))
+    scores = {number: row.mean_win_rate for number, row in table.items()}
+    _set_ranks(table, scores, lambda upper, lower: clearly_above(means[upper], means[lower]))
+    return Season(names, list(table.values()))

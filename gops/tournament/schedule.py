@@ -17,6 +17,7 @@ from gops.stats.scoreboard import (
     counts_in_group,
     work_out_bracket,
 )
+from gops.stats.standings import RankedBy, Scope
 from gops.tournament.runner import Batch
 
 
@@ -109,6 +110,20 @@ class Schedule:
         """In a knockout, the bots are in the order of their seeds."""
         bots, deals = len(self.bots), self.settings.deals
         return work_out_bracket(bots, deals, results) if self._is_knockout else None
+
+    def scope(self, results: Scoreboard) -> Scope:
+        settings, tables = self.settings, len(self.lineups)
+        if self._is_knockout:
+            return Scope(tables, tables, settings.deals, "round")
+        fixed = settings.pairing == "gauntlet"  # the first bot, which is at every table
+        possible = comb(len(self.bots) - len(results.removed) - fixed, settings.seats - fixed)
+        ranked_by: RankedBy = "elo" if fixed or tables < possible else "win_rate"
+        return Scope(tables, possible, self.deals_played(results), ranked_by)
+
+    def deals_played(self, results: Scoreboard) -> int:
+        """Return how many deals every table that counts has played."""
+        tables = map(results.tables.get, filter(results.is_counted, self.lineups))
+        return min((table.played if table else 0 for table in tables), default=0)
 
     def rounds(self, results: Scoreboard) -> Iterator[Round]:
         """Enter all of a round in `results` before taking the next. Level ties play on."""

@@ -1,12 +1,12 @@
 """Measures how often the 95% intervals hold the truth.
 
-python -m tests.benchmarks.interval_coverage [simulated] [identical]
+python -m tests.benchmarks.interval_coverage [simulated] [sampled] [identical]
 """
 
 import sys
 
 from tests.stats.identical_bots import identical_standings
-from tests.stats.simulation import coverage
+from tests.stats.simulation import coverage, sample_coverage
 
 
 def simulated():
@@ -21,6 +21,12 @@ def simulated():
     ]:
         covered = [f"{share:.1%}" for share in coverage(*case, runs=1000)]
         print("|", " | ".join([*map(str, case), *covered]), "|")
+
+
+def sampled():
+    for case in [(20, 2, 80, 100), (20, 2, 80, 10), (12, 4, 40, 100)]:
+        covered = [f"{share:.1%}" for share in sample_coverage(*case, runs=50)]
+        print("bots, seats, tables and deals:", case, "win rates and ratings covered:", *covered)
 
 
 def identical():
@@ -39,5 +45,5 @@ def identical():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["simulated", "identical"]:
-        {"simulated": simulated, "identical": identical}[part]()
+    for part in sys.argv[1:] or ["simulated", "sampled", "identical"]:
+        {"simulated": simulated, "sampled": sampled, "identical": identical}[part]()

@@ -100,6 +100,8 @@ def test_it_reads_the_records_of_earlier_releases(standings, folder):
         assert (result["complete"], result["played"]) == (False, lines - 1)
         return
     expected = own(folder)
+    for tie in (tie for ties in result.get("bracket", ()) for tie in ties):
+        del tie["could_be_luck"]
     assert {key: result[key] for key in expected} == expected
 
 

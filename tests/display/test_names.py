@@ -119,7 +119,7 @@ def test_a_printed_command_runs_whatever_is_in_its_names(workdir):
     command = workdir.run("tournament", "\udce9.yaml").stdout.splitlines()[-1].strip()
     line = command.replace("gops", shlex.join(GOPS), 1) + " --format json"
     again = json.loads(workdir.run(line, command=["sh", "-c"]).stdout)
-    assert again["players"] == ["caf\udce9", *(name.strip() for name in names)]
+    assert {*again["players"]} == {"caf\udce9", *(name.strip() for name in names)}
     assert again["faults"]
 
 

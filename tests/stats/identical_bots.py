@@ -20,4 +20,6 @@ def identical_standings(bots, games, seed, cards=13, seats=2):
     for batch in schedule.batches(next(schedule.rounds(scoreboard))):
         with closing(Table(batch.bots, batch.setup.start(len(batch.bots)))) as table:
             scoreboard.add(batch.lineup, batch.run(table).tally)
-    return compute_standings(scoreboard, [bot.name for bot in copies], {}, {}, "", seed, True)
+    return compute_standings(
+        scoreboard, schedule.scope(scoreboard), [bot.name for bot in copies], {}, {}, "", seed, True
+    )

@@ -8,6 +8,7 @@ import numpy as np
 
 from gops.config.settings import Settings
 from gops.entrants.specs import BotSpec
+from gops.stats.ratings import fit
 from gops.stats.scoreboard import Scoreboard, TallyBuilder
 from gops.stats.standings import compute_standings
 from gops.tournament.schedule import Schedule
@@ -24,7 +25,16 @@ def simulated(bots, points_of, order=list, **settings):
         for deal in batch.deals:
             builder.add(deal, 0, points_of(batch.lineup, deal), (), batch.names)
         scoreboard.add(batch.lineup, builder.tally())
-    return compute_standings(scoreboard, [bot.name for bot in schedule.bots], {}, {}, "", 1, True)
+    return compute_standings(
+        scoreboard,
+        schedule.scope(scoreboard),
+        [bot.name for bot in schedule.bots],
+        {},
+        {},
+        "",
+        1,
+        True,
+    )
 
 
 def lucky_deals(strengths, deals, rng):
@@ -52,3 +62,34 @@ def coverage(seats, pairing, deals, runs):
             held_rate.append(row.win_rate_ci[0] <= rates[bot] <= row.win_rate_ci[1])
             held_elo.append(row.elo_ci[0] <= 1500 + ELO * strengths[bot] <= row.elo_ci[1])
     return np.mean(held_rate), np.mean(held_elo)
+
+
+def sample_coverage(bots, seats, tables, deals, runs):
+    """As `coverage`, for a sample of tables. The truth is the full league's, without luck.
+
+    Each bot is also better or worse against each other one, so it matters whom it meets.
+    """
+    rng, held = np.random.default_rng(1), []
+    everyone = [list(table) for table in combinations(range(bots), seats)]
+    for _ in range(runs):
+        strengths, edges = rng.normal(size=bots), rng.normal(size=(bots, bots))
+
+        def form(table, strengths=strengths, edges=edges):
+            return strengths[table] + edges[np.ix_(table, table)].sum(axis=1) - edges[table, table]
+
+        def points(table, deal):
+            return tuple(((form([*table]) + rng.gumbel(size=seats) + 100) * 1e6).astype(int))
+
+        rates, pairs = np.zeros(bots), dict.fromkeys(combinations(range(bots), 2), (0, 0))
+        for table in everyone:
+            odds = dict(zip(table, np.exp(form(table)), strict=True))
+            rates[table] += np.array([*odds.values()]) / sum(odds.values())
+            for a, b in combinations(table, 2):
+                score, met = pairs[a, b]
+                pairs[a, b] = score + deals * odds[a] / (odds[a] + odds[b]), met + deals
+        rates, (true, _) = rates / math.comb(bots - 1, seats - 1), fit(bots, pairs)
+        for row in simulated(bots, points, seats=seats, max_tables=tables, deals=deals).standings:
+            rate, elo = rates[int(row.name)], 1500 + ELO * (true[int(row.name)] - true.mean())
+            (low, high), (lowest, highest) = row.win_rate_ci, row.elo_ci
+            held.append((low <= rate <= high, lowest <= elo <= highest))
+    return tuple(np.mean(held, axis=0))

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from gops.stats.intervals import t_critical
-from tests.stats.simulation import coverage, lucky_deals, simulated
+from tests.stats.simulation import coverage, lucky_deals, sample_coverage, simulated
 
 
 @pytest.mark.parametrize(
@@ -18,6 +18,12 @@ from tests.stats.simulation import coverage, lucky_deals, simulated
 def test_intervals_cover_the_truth_about_95_percent_of_the_time(seats, pairing, deals):
     for covered in coverage(seats, pairing, deals, runs=150):
         assert 0.925 <= covered <= 0.98
+
+
+@pytest.mark.slow
+def test_the_intervals_of_a_sample_cover_the_full_leagues_truth():
+    for covered in sample_coverage(bots=20, seats=2, tables=80, deals=100, runs=12):
+        assert 0.91 <= covered <= 0.995
 
 
 def test_equal_bots_are_seldom_called_apart_and_unequal_ones_are():

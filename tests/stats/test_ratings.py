@@ -4,8 +4,13 @@ from itertools import combinations
 import choix
 import pytest
 
-from gops.stats.standings import elo_ratings
+from gops.stats.ratings import fit
 from tests.stats.simulation import ELO
+
+
+def ratings_of(bots, pair_results):
+    strengths, _ = fit(bots, pair_results)
+    return list(1500 + ELO * (strengths - strengths.mean()))
 
 
 def test_ratings_agree_with_choix():
@@ -15,12 +20,12 @@ def test_ratings_agree_with_choix():
         games += [(first, second)] * 2 * above + [(second, first)] * 2 * (met - above)
     games += [pair for bot in range(6) for pair in ((bot, 6), (6, bot))]  # the imagined draws
     theirs = choix.ilsr_pairwise(7, games, tol=1e-12)[:6]
-    ours = [rating for rating, _ in elo_ratings(6, meetings, [])]
+    ours = ratings_of(6, meetings)
     assert ours == pytest.approx(1500 + ELO * (theirs - theirs.mean()), abs=0.01)
 
 
 def test_a_large_field_is_rated_in_the_order_of_its_results():
     pair_results = dict.fromkeys(combinations(range(200), 2), (7, 10))
-    ratings = [rating for rating, _ in elo_ratings(200, pair_results, [])]
+    ratings = ratings_of(200, pair_results)
     assert ratings == sorted(ratings, reverse=True)
     assert ratings[0] - 1500 == pytest.approx(1500 - ratings[-1])

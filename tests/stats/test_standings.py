@@ -1,11 +1,15 @@
 import json
 from statistics import mean
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from gops import run_tournament
 from gops.config.settings import Settings
+from gops.display.standings import rank_text
 from gops.entrants.specs import BotSpec
+from gops.stats.standings import compute_season
 from gops.tournament.schedule import Schedule
 from tests.conftest import rows_by_name
 from tests.stats.simulation import lucky_deals, simulated
@@ -58,3 +62,60 @@ def test_every_figure_follows_from_the_record(workdir):
                 place(each, name) - place(each, other) for each in own if other in each["players"]
             ]
             assert rate == pytest.approx(mean((np.sign(leads) + 1) / 2), abs=1e-6)
+
+
+def test_a_gauntlet_is_ranked_by_elo_and_says_so():
+    bots = ["pot-hunter", "expert", {"bot": "random", "copies": 4}]
+    config = {"seed": 1, "games": 100, "pairing": "gauntlet", "bots": bots}
+    result = run_tournament(config, jobs=1)
+    first, second, *_ = result.standings
+    assert (first.name, first.win_rate < second.win_rate) == ("expert", True)
+    assert (result.ranked_by, result.tables, result.possible_tables) == ("elo", 5, 5)
+    assert "Ranked by Elo" in str(result)
+    assert repr(result) == str(result)
+
+
+def test_a_sample_is_stated_in_the_heading_the_json_and_the_report(workdir):
+    config = {"games": 2, "seats": 3, "max_tables": 4, "bots": [{"bot": "random", "copies": 6}]}
+    result = run_tournament(config, jobs=1, out="o")
+    stored = json.loads((workdir / "o/standings.json").read_text())
+    keys = ("tables", "possible_tables", "contests_per_table", "ranked_by")
+    assert [stored[key] for key in keys] == [4, 20, 2, "elo"]
+    for text in (str(result), (workdir / "o/report.html").read_text()):
+        assert "a sample of 4 of 20 tables" in text
+
+
+def by_strength(*strengths, seed=1):
+    points = lucky_deals(strengths, 100, np.random.default_rng(seed))
+    return simulated(len(strengths), points, deals=100).standings
+
+
+def test_both_of_two_close_places_are_marked():
+    rows = by_strength(3, 0, 0, -3)
+    assert [row.too_close_to_next for row in rows] == [False, True, False, False]
+    assert list(map(rank_text, rows)) == ["1", "2~", "3~", "4"]
+
+
+def test_a_season_has_ranges_and_close_places_and_a_repeated_seed_adds_no_certainty():
+    def season(*seeds):
+        rounds = [{int(r.name): r for r in by_strength(3, 0, 0, -3, seed=seed)} for seed in seeds]
+        for seed, rows in zip(seeds, rounds, strict=True):
+            for row in rows.values():
+                row.seed_and_rate = seed, row.seed_and_rate[1]
+        people = {bot: SimpleNamespace(name=str(bot), id=None) for bot in range(4)}
+        return compute_season(["week"] * len(seeds), rounds, people).standings
+
+    def width(rows):
+        return rows[1].mean_win_rate_ci[1] - rows[1].mean_win_rate_ci[0]
+
+    assert ["~" in rank_text(row) for row in season(1, 2, 3, 4)] == [False, True, True, False]
+    assert season(1)[1].mean_win_rate_ci == by_strength(3, 0, 0, -3)[1].win_rate_ci
+    assert width(season(1, 2, 3, 4)) == pytest.approx(width(season(1)) / 2, rel=0.15)
+    assert width(season(1, 1, 1, 1)) == pytest.approx(width(season(1)), abs=1e-5)
+
+
+def test_only_a_matchup_that_could_be_luck_is_marked():
+    bots = ["face-value", {"bot": "random", "copies": 2}, "one-up"]
+    result = run_tournament({"seed": 1, "games": 25, "pairing": "knockout", "bots": bots}, jobs=1)
+    assert [tie.could_be_luck for tie in result.bracket[0]] == [False, True]
+    assert (str(result).count("could be luck"), result.ranked_by) == (1, "round")

@@ -100,8 +100,15 @@ def test_the_bracket_is_in_the_json_and_on_the_screen(workdir):
     config = json.dumps(knockout(["face-value", one_up(1), one_up(2)]))
     result = workdir.tournament(config)
     assert result["bracket"] == [
-        [{"players": ["by 1", "by 2"], "wins": [0, 6], "winner": "by 2"}],
-        [{"players": ["face-value", "by 2"], "wins": [0, 6], "winner": "by 2"}],
+        [{"players": ["by 1", "by 2"], "wins": [0, 6], "winner": "by 2", "could_be_luck": False}],
+        [
+            {
+                "players": ["face-value", "by 2"],
+                "wins": [0, 6],
+                "winner": "by 2",
+                "could_be_luck": False,
+            }
+        ],
     ]
     ranks = [(row["name"], row["rank"]) for row in result["standings"]]
     assert ranks == [("by 2", 1), ("face-value", 2), ("by 1", 3)]
