@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy
+from math import fsum
 from pathlib import Path
+from random import Random
 from typing import Literal, NamedTuple, TypeAlias
 
+from gops.bots.champion import Champion
 from gops.errors import InputError
 from gops.game.rules import KING, Card, Rules, Ties, card_set, full_suit
 from gops.game.state import State, View
@@ -19,6 +22,8 @@ Source: TypeAlias = Literal["solved", "table", "estimate", "fixed-order"]
 
 _MAX_SOLVED_CARDS = 6  # a hand of this size or smaller is solved directly, with no table
 _MAX_SOLVED_CARDS_FAST = 4
+_REPEATS = 8  # each call of `action_values` samples only a few sets of bids
+_USUAL_BID = 0.03  # a card that the mix picks this often has no cost
 _TOLERANCE: dict[Goal, dict[Source, float]] = {
     "points": {"solved": 0.005, "table": 0.02, "estimate": 0.25, "fixed-order": 0},
     "win": {"solved": 0.00005, "table": 0.001, "estimate": 0.01, "fixed-order": 0},
@@ -111,14 +116,15 @@ class Coach:
         return Advice(solve(position, estimate_payoffs), "estimate", goal)
 
     def advise_view(self, view: View, goal: Goal, with_value: bool = True) -> Advice:
-        """Advise at any table. In a match, the goal "win" means the match."""
-        if len(view.hands) > 2:
-            from gops.coach.multiplayer import solve_turn  # it loads NumPy
+        """Advise at any table. In a match, the goal "win" means the match.
 
-            return Advice(solve_turn(view, with_value), "estimate", "win")
+        Without `with_value`, a larger table's `value` is rougher, which saves time.
+        """
+        if len(view.hands) > 2:
+            return Advice(_solve_larger_table(view, with_value), "estimate", "win")
         if goal == "points" or view.target is None:
             return self.advise(position_of(view.state), view.rules.cards, goal)
-        from gops.solver.win_model import estimated_turn  # so does this
+        from gops.solver.win_model import estimated_turn  # only this case needs NumPy
 
         turn = estimated_turn(view.state, 0, view.totals, view.target)
         return Advice(solve_for_win(*turn), "estimate", goal)
@@ -127,6 +133,24 @@ class Coach:
         if (rules, goal) not in self._tables and is_solved(self._folder, rules, goal):
             self._tables[rules, goal] = Table(self._folder, rules, goal)
         return self._tables.get((rules, goal))
+
+
+def _solve_larger_table(view: View, with_value: bool) -> Solution:
+    """A card's cost is how much less often it wins than `champion`'s mix, by its networks."""
+    from gops.bots._champion.policy import MultiplayerTurn  # it loads NumPy
+
+    turn, mix = MultiplayerTurn(view), Champion(adapt=False).mix(view)
+    if turn.is_decided or len(view.hand) == 1:
+        return Solution(turn.win_probability(), mix, dict.fromkeys(view.hand, 0.0))
+    theirs, rng = turn.safe_mixes()[1:], Random(0)
+    samples = [turn.action_values(theirs, rng).tolist() for _ in range(_REPEATS)]
+    values = {card: fsum(each) / _REPEATS for card, *each in zip(view.hand, *samples, strict=True)}
+    value = fsum(mix[card] * values[card] for card in view.hand)
+    costs = {
+        card: max(value - values[card], 0.0) if mix[card] < _USUAL_BID else 0.0
+        for card in view.hand
+    }
+    return Solution(turn.win_probability() if with_value else value, mix, costs)
 
 
 def checked_position(

@@ -1,5 +1,4 @@
-"""The card that `hint` names. It is drawn from `champion`'s mix, since the likeliest card alone
-would be easy to beat."""
+"""The card that `hint` names: a draw from `champion`'s mix, as the likeliest is easy to beat."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
