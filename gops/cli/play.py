@@ -15,7 +15,7 @@ from gops.bots._levels import TOP_LEVEL
 from gops.cli import options
 from gops.cli.console import print_stderr
 from gops.cli.options import RARE, RULES, Format, Pace, SandboxFlag
-from gops.cli.session import Session, level_text, play_until_done
+from gops.cli.session import Session, play_until_done, table_level
 from gops.config.settings import Settings, players_in, settings_in
 from gops.display.cards import read_cards
 from gops.display.contest import YOU, greeting_text, lesson_text
@@ -169,7 +169,9 @@ def play(
     session = Session(plan, save or (new_save_path() if has_human else None), pace=pace)
     if not has_human:
         raise typer.Exit(session.run(format == "json", "", _warm_up_seeds(warm_up)))
-    greeting = f"{greeting_text(setup.rules, len(seated))}\n{level_text(plan)}".strip()
+    greeting = greeting_text(setup.rules, len(seated))
+    if table_level(plan) == TOP_LEVEL:
+        greeting += "\nThis level is the hardest. For an easy game, type `gops play --level 1`."
     raise typer.Exit(play_until_done(session, format == "json", greeting))
 
 

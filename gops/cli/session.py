@@ -223,24 +223,19 @@ def play_until_done(session: Session, json_output: bool, greeting: str) -> int:
         if not (sys.stdin.isatty() and sys.stdout.isatty()) or not (again := _offer(plan)):
             break
         session = Session(again, new_save_path(), pace=session.pace)
-        status = session.run(json_output, level_text(again))
+        status = session.run(json_output, "")
     return status
 
 
-def _table_level(plan: Plan) -> int | None:
+def table_level(plan: Plan) -> int | None:
     """Return the level of the table's bots, if they are all `champion` at one level."""
     levels = {level_of(player) for player in plan.players if isinstance(player, BotSpec)}
     return levels.pop() if len(levels) == 1 else None
 
 
-def level_text(plan: Plan) -> str:
-    hardest = f"Level {LEVELS[-1]} is the hardest. For an easy game, type `gops play --level 1`."
-    return hardest if _table_level(plan) == LEVELS[-1] else ""
-
-
 def _suggest_level(session: Session) -> None:
     plan = session.plan
-    (person, *others), level = people_in(plan), _table_level(plan)
+    (person, *others), level = people_in(plan), table_level(plan)
     if others or not level:
         return
     earlier = read_saves(on_damage=lambda problem: None, without=session.save_path)
@@ -266,7 +261,7 @@ def _command(plan: Plan, level: int) -> str:
 
 def _offer(plan: Plan) -> Plan | None:
     """Ask for another contest, and return its plan if one is wanted."""
-    levels = {str(level): level for level in LEVELS} if _table_level(plan) else {}
+    levels = {str(level): level for level in LEVELS} if table_level(plan) else {}
     question = f"Play again? (y/n{', or a level 1-5' if levels else ''}): "
     keyboard, plan = Keyboard(sys.stdout, secret=False), plan._replace(seed=fresh_seed())
     while True:
