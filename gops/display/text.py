@@ -17,19 +17,15 @@ from typing import NamedTuple, TextIO
 
 from rich.cells import cell_len, set_cell_size
 
+from gops.errors import printable as printable
+
 WIDTH = 80
 MIN_WIDTH = 40
 
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKDOWN = re.compile(r"[\\`*|\[\]~$#]|(?<![^\W_])_|_(?![^\W_])")
 _ESCAPE = re.compile(r"\\u\{([0-9a-f]{1,4})\}")
 _COLOUR = re.compile("\x1b\\[[0-9;]*m")
 _INDENT = "  "
-
-
-def printable(text: str) -> str:
-    """Escape any character that could move the cursor or control the terminal."""
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def escaped(word: str, also: str = "") -> str:
