@@ -27,9 +27,6 @@ _LOAD_NOTHING = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsa
 
 def report(standings: Standings, schedule: Schedule, sample: RecordSample) -> str:
     """It is sent to entrants, so it holds no command, no path and nothing of the file's text."""
-    ranks = f"A rank marked ~ is {shown.TOO_CLOSE}."
-    if standings.bracket:
-        ranks = "The rank is by the round reached."
     cards = schedule.settings.setup.rules.cards
     charts = [
         f"<figure><figcaption>{row.rank}. {_name(row.name)}</figcaption>"
@@ -40,7 +37,8 @@ def report(standings: Standings, schedule: Schedule, sample: RecordSample) -> st
     body = f"""\
 <p>A GOPS tournament: {shown.summary(standings, schedule)}.</p>
 {_bracket(standings, len(schedule.bots))}<h2>Standings</h2>
-<p>The dot is the win rate and the bar is its 95% interval. {ranks}</p>
+<p>{shown.ranking_note(standings)} The dot is the win rate and the bar is its 95% interval.
+{_close_note(standings)}</p>
 {_standings(standings.standings)}
 <h2>Head to head</h2>
 <p>How often the bot in the row finished above the bot in the column, in %. An equal finish counts
@@ -54,7 +52,7 @@ made for that prize, in a sample of the games.</p>
 <h2>Faults</h2>
 {_faults(standings)}
 <h2>Settings</h2>
-{_settings(schedule)}
+{_settings(schedule, standings.contests_per_table)}
 """
     if standings.bracket:  # a room may be watching when the page opens
         body = _asset("knockout.html").format(results=body)
@@ -69,7 +67,13 @@ def season_report(season: Season) -> str:
 
     headers, *rows = shown.season_cells(season, html_text)
     lines = [f"<thead>{line('th', *headers)}</thead>", *(line("td", *cells) for cells in rows)]
-    return _page(season, f"<p>{shown.SEASON_KEY}</p>\n{_table('standings', lines)}")
+    key = f"<p>{shown.SEASON_KEY} {_close_note(season)}</p>\n"
+    return _page(season, key + _table("standings", lines))
+
+
+def _close_note(ranking: Standings | Season) -> str:
+    is_needed = any(row.is_unsettled for row in ranking.standings)
+    return f"A rank marked ~ is {shown.TOO_CLOSE}." if is_needed else ""
 
 
 def _table(kind: str, lines: list[str]) -> str:
@@ -99,10 +103,10 @@ def _asset(name: str) -> str:
     return Path(__file__).with_name(name).read_text("utf-8")
 
 
-def _settings(schedule: Schedule) -> str:
+def _settings(schedule: Schedule, deals: int) -> str:
     settings = schedule.settings
     rules, target, _, _ = settings.setup
-    values = {"matches": settings.deals, "target": target} if target else {"games": settings.deals}
+    values = {"matches": deals, "target": target} if target else {"games": deals}
     limits = {key: each for key, each in settings.limits._asdict().items() if each < math.inf}
     lines = [
         *(f"{key}: {value}" for key, value in values.items()),
@@ -211,13 +215,14 @@ def _bid_chart(counts: Counter[tuple[Card, Card]], cards: int) -> str:
     return f'<svg viewBox="{box}" role="img" aria-label="Bids by prize">{"".join(shapes)}</svg>'
 
 
-def _message(text: str) -> str:
-    return html_text(_FOLDERS.sub(".../", text))
+def without_folders(text: str) -> str:
+    return _FOLDERS.sub(".../", text)
 
 
 def _faults(standings: Standings) -> str:
     items = [
-        f"<b>{_name(each.bot)}</b>, {each.kind} &times; {each.count:,}: {_message(each.message)}"
+        f"<b>{_name(each.bot)}</b>, {each.kind} &times; {each.count:,}: "
+        + html_text(without_folders(each.message))
         for each in standings.faults
     ]
     effect = "it loses its last matchup" if standings.bracket else "none of its contests count"
@@ -226,7 +231,7 @@ def _faults(standings: Standings) -> str:
         for each in standings.disqualified
     ]
     items += [
-        f"<b>{_name(each.bot)}</b> was skipped: {_message(each.reason)}"
+        f"<b>{_name(each.bot)}</b> was skipped: {html_text(without_folders(each.reason))}"
         for each in standings.skipped
     ]
     return f"<ul>{''.join(f'<li>{item}</li>' for item in items)}</ul>" if items else "<p>None.</p>"

@@ -171,7 +171,7 @@ const rounds = [...document.querySelectorAll(".bracket section")].map((section) 
       label: all.length > 1 ? `${name}, matchup ${index + 1} of ${all.length}` : name,
       wins: sides.map((side) => side.lastChild.textContent),
       winner: players[sides.findIndex((side) => side.matches(".won"))],
-      note: button.querySelector("small")?.textContent ?? "",
+      note: button.querySelector("small")?.textContent.replace("~ ", "") ?? "",
     };
   });
   return { name, matchups };

@@ -1,8 +1,9 @@
-"""The report is sent to the class, so it holds nothing that is private to the organiser."""
+"""The report is sent to the class. It says how sure the results are, and nothing private."""
 
 import pytest
 
-from gops.display.report import _message
+from gops import run_tournament
+from gops.display.report import without_folders
 
 
 def test_it_holds_no_comment_path_command_or_excluded_student(workdir):
@@ -39,4 +40,21 @@ def test_it_holds_no_comment_path_command_or_excluded_student(workdir):
     ],
 )
 def test_a_message_loses_only_its_folders(message, shown):
-    assert _message(message) == shown
+    assert without_folders(message) == shown
+
+
+def test_it_says_how_it_ranks_and_what_could_be_luck(workdir):
+    def page(out, **keys):
+        bots = [{"bot": "random", "copies": 4}]
+        run_tournament({"games": 3, "bots": bots, **keys}, seed=1, jobs=1, out=out)
+        return (workdir / out / "report.html").read_text("utf-8")
+
+    sample = page("sample", max_tables=4)
+    assert "a sample of 4 of 6 tables" in sample and "Ranked by Elo" in sample
+    knockout = page("knockout", pairing="knockout", games=2)
+    assert "could be luck</small>" in knockout and "games: 2\n" in knockout
+    league, _ = page("one"), page("two")
+    workdir.run("standings", "one", "two", "--out", "season")
+    for text in (league, (workdir / "season/report.html").read_text("utf-8")):
+        assert text.count("~<th") == 4
+        assert "95% range" in text and "A rank marked ~" in text
