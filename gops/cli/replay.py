@@ -136,7 +136,8 @@ def replay(
             faults = tuple(each._replace(bot=on_screen[each.bot]) for each in result.faults)
             result = result._replace(players=tuple(on_screen.values()), faults=faults)
         if reviewer and format == "table" and not full:
-            _show_short_review(result, reviewer, [on_screen.get(bot, bot)] if bot else people)
+            verdicts = reviewer.verdicts(result, [on_screen.get(bot, bot)] if bot else people)
+            print(shown.short_review_text(result, record.setup, verdicts, Style.of(sys.stdout)))
         else:
             _show_contest(result, record.setup, reviewer, pace, format)
     if selection.damaged:
@@ -172,7 +173,8 @@ def _show_weaknesses(
     with progress_bar("Reviewing", len(sample)) as advance:
         reviewed = []
         for number, result in sample:
-            reviewed.append((number, result, review.verdicts(result, bot)))
+            only = [bot] if len(result.players) > 2 else []  # a margin needs both sides' costs
+            reviewed.append((number, result, review.verdicts(result, only)))
             advance(1)
     goal = review.goal if len(sample[0][1].players) == 2 else "win"
     weaknesses = find_weaknesses(bot, contests, reviewed, goal)
@@ -180,13 +182,6 @@ def _show_weaknesses(
         print(json.dumps(shown.weaknesses_json(weaknesses, review.setup, path)))
     else:
         print(shown.weaknesses_text(weaknesses, review.setup, path, Style.of(sys.stdout)))
-
-
-def _show_short_review(result: Result, review: Reviewer, names: list[str]) -> None:
-    """Review these players, or else everyone."""
-    seats = [result.players.index(name) for name in names or result.players]
-    verdicts = review.verdicts(result, names[0] if len(names) == 1 else "")
-    print(shown.short_review_text(result, review.setup, verdicts, seats, Style.of(sys.stdout)))
 
 
 def _show_contest(

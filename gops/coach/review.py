@@ -22,17 +22,11 @@ class Reviewer(NamedTuple):
     people: Collection[str] = ()
     """Their bids cost nothing where `hint` names the same card."""
 
-    def verdicts(self, result: Result, only_player: str = "") -> list[Verdict]:
-        """Rate each bid against the others' best mix, whatever they really bid.
-
-        At a larger table, `only_player` saves time by leaving out the others.
-        """
+    def verdicts(self, result: Result, only: Collection[str] = ()) -> list[Verdict]:
+        """Rate everyone's bids, or `only` these players', against the others' best mix."""
         setup, names, verdicts = self.setup, result.players, []
-        seats = [
-            Seat(seat, setup.start(len(names)), setup.target, 0)
-            for seat, name in enumerate(names)
-            if len(names) == 2 or only_player in ("", name)
-        ]
+        start = setup.start(len(names))
+        seats = [Seat(names.index(name), start, setup.target, 0) for name in only or names]
         people = (seat.index for seat in seats if names[seat.index] in self.people)
         hints = {seat: iter(Hints(result, setup, seat).up_to(result)) for seat in people}
         for state, shown in positions(result, setup):

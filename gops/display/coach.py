@@ -1,6 +1,6 @@
 """Formats what the coach says: hints, advice, and the reviews of a contest and of a bot."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -132,14 +132,13 @@ def _better_bid(verdict: Verdict) -> Card:
 
 
 def short_review_text(
-    result: Result, setup: Setup, verdicts: Sequence[Verdict], seats: Collection[int], style: Style
+    result: Result, setup: Setup, verdicts: Sequence[Verdict], style: Style
 ) -> str:
-    """Tell of the costliest bids of these seats or, if few cost anything, of the biggest stakes."""
+    """Tell of the costliest bids or, if few cost anything, of the biggest stakes."""
     own = [
         verdict
         for verdict in verdicts
-        if verdict.seat in seats
-        and verdict.seat not in result.forfeited_by(verdict.game, verdict.turn)
+        if verdict.seat not in result.forfeited_by(verdict.game, verdict.turn)
         and len(verdict.advice.solution.costs) > 1
     ]
     by_turn: dict[tuple[int, int], Verdict] = {}

@@ -38,7 +38,7 @@ def test_a_review_sees_what_the_player_saw_in_a_match(tmp_path):
     players = ["random", lambda view: views.append(view) or view.hand[0], "one-up"]
     result = play_match(players, cards=4, target=12, seed=1)
     reviewer = Reviewer(Coach(tmp_path, print), "win", Setup(Rules(4), 12))
-    verdicts = reviewer.verdicts(result, result.players[1])
+    verdicts = reviewer.verdicts(result, result.players[1:2])
     assert [each.advice.costs for each in verdicts] == [advise(view).costs for view in views]
 
 
