@@ -319,7 +319,7 @@ def study_lines(study: Study) -> Iterator[str]:
     if fmean([each.samples for each in study.lessons] or [COPIES]) < COPIES / 2:
         meaning += " The rival saw little, because most of the bot's copies failed to bid."
     usual, _ = against_random(study.rules, COPIES)
-    scale = f"The rival gains about {usual:.0f} against `random`. Perfect play concedes nothing."
+    scale = f"The rival gains about {usual:.2g} against `random`. Perfect play concedes nothing."
     yield fill(f"{meaning} {scale}", min(Style.of(sys.stdout).width, WIDTH) - 1)
     if low > 0 and (rows := _leaks(study)):
         yield f"\nWhere {name} gave most away:\n"

@@ -239,11 +239,7 @@ def test_the_sentence_names_the_params_that_differ(pool):
 
 
 def test_neither_copy_of_a_bot_gains_from_its_seat(workdir, pool):
-    source = """
-    def bid(view):  # it fails unless its first opponent has bid as it has
-        assert len(view.hand) > 3 or view.hand == view.hands[1] or view.rng.random() < 0.1
-        return view.hand[-1] if view.rng.random() < 0.9 else view.hand[0]
-    """
-    workdir.write("b.py", source)
-    answer, _ = ask(pool, "b.py b.py", seats=3, setup=Setup(Rules(5)), most=100)
-    assert answer.finding == "undecided"
+    source = "def bid(view):\n    assert view.hand == view.hands[1]\n    return view.hand[0]"
+    workdir.write("b.py", source)  # it has a fault unless its first opponent is its copy
+    answer, _ = ask(pool, "b.py b.py", seats=3, most=20)
+    assert {name for name, _ in answer.reproductions} == {"b 1", "b 2"}
