@@ -315,9 +315,9 @@ def study_lines(study: Study) -> Iterator[str]:
     if low <= 0:
         meaning = "This rival found no clear weakness, although a better one might."
     if study.reproductions:
-        meaning += " The figures include games that the bot forfeited."
-    if fmean([each.samples for each in study.lessons] or [COPIES]) < COPIES / 2:
-        meaning += " The rival saw little, because most of the bot's copies failed to bid."
+        meaning = "These figures include games that the bot forfeited, so fix its faults first."
+    elif fmean([each.samples for each in study.lessons] or [COPIES]) < COPIES / 2:
+        meaning += " The rival saw little, because the bot's copies mostly failed to bid."
     usual, _ = against_random(study.rules, COPIES)
     scale = f"The rival gains about {usual:.2g} against `random`. Perfect play concedes nothing."
     yield fill(f"{meaning} {scale}", min(Style.of(sys.stdout).width, WIDTH) - 1)

@@ -134,8 +134,8 @@ class BotChecker:
         """A bot is not measured if its budget would not last for a game against each rival."""
         rivals = _DUEL_GAMES if self._settings.seats == MIN_SEATS else _TABLE_GAMES
         if self._pace * self._settings.setup.rules.cards * len(rivals) < BUDGET_SECONDS:
-            yield partial(self.check_predictability)
             yield from (partial(self._score_against, *each) for each in rivals.items())
+            yield partial(self.check_predictability)
 
     @property
     def _pace(self) -> float:
