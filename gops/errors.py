@@ -9,6 +9,7 @@ from typing import TypeVar
 Outcome = TypeVar("Outcome")
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_FOLDERS = re.compile(r"""(?<![^\s'"(=])(~?/|(\w:|\.\.|\\)[/\\])(?=\S)([^'":]|\b'\b)*[/\\]""")
 
 
 class GopsError(Exception):
@@ -75,3 +76,8 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 def printable(text: str) -> str:
     """Escape any character that could move the cursor or control the terminal."""
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def without_folders(text: str) -> str:
+    """Cut the folders from each path that is absolute or starts with `..`, for text to share."""
+    return _FOLDERS.sub(".../", text)

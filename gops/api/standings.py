@@ -1,20 +1,24 @@
 """`gops standings`: one round's standings or a season's, from the records alone."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 from gops.api.tournaments import ranked
 from gops.display.commands import path_word, shell_command
+from gops.display.evaluation import feedback_file_names
+from gops.display.feedback import RoundFeedback, letter, season_lines
 from gops.display.report import report, season_report
 from gops.display.standings import Round
+from gops.display.text import printable
 from gops.errors import InputError
 from gops.game.faults import STRIKE_KINDS
 from gops.records.format import TOURNAMENT_RECORD
 from gops.results.game_sample import sample_record
 from gops.results.recorded import RecordedRun, Recount, open_run, recount
-from gops.results.roster import Roster, anonymous_run
-from gops.stats.people import Person
+from gops.results.roster import AnonymousRecord, Roster, anonymous_run
 from gops.stats.standings import Season, Standings, compute_season
+from gops.submissions.people import Person
 
 
 class StoredResults:
@@ -26,15 +30,17 @@ class StoredResults:
         without: Sequence[str],
         anonymous: bool,
         warn: Callable[[str], None],
+        same: Sequence[str] = (),
     ) -> None:
         self._folders, self._anonymous = folders, anonymous
-        self._warn = warn
+        self._warn = cache(warn)  # anonymous results are counted again for the feedback
+        self._counted = cache(self._count)
         runs = [open_run(folder, warn) for folder in folders]
         paths = [run.record.path.resolve() for run in runs]
         for folder, path in zip(folders, paths, strict=True):
             if paths.count(path) > 1:
                 raise InputError(f"{folder} is given more than once; name each folder only once")
-        self._roster = Roster(runs, warn)
+        self._roster = Roster(runs, same, warn)
         self._removed = set(map(self._roster.find, without))
         self._aliases = self._roster.aliases() if anonymous else {}
 
@@ -44,7 +50,7 @@ class StoredResults:
         if self._aliases:
             yield "These are the real names. They are not in the results, so keep them private:"
         for number, alias in self._aliases.items():
-            name, id = people[number]
+            name, id, *_ = people[number]
             yield f"  {alias}: {name}{f' (id {id})' if id else ''}"
         if kept := [each.name for at, each in enumerate(people) if at not in hidden]:
             yield f"These bots keep their names, because they are not hand-ins: {', '.join(kept)}."
@@ -53,24 +59,61 @@ class StoredResults:
         yield f"Before you publish, check that no title names a student: {', '.join(titles)}."
 
     def round(self, index: int = 0) -> Round:
-        run, names = self._roster.runs[index], self._shown_names(index)
-        removed = {names[n] for n, at in self._roster.numbers[index].items() if at in self._removed}
-        if self._anonymous:
-            run = anonymous_run(run, names, self._title(run))
-        self._record, count = run.record, recount(run)
-        folder = self._folders[index]
+        _, count, standings = self._counted(index, self._anonymous)
+        return standings, count.schedule
+
+    def _count(self, index: int, anonymous: bool) -> tuple[RecordedRun, Recount, Standings]:
+        run, folder = self._roster.runs[index], self._folders[index]
+        removed = {n for n, at in self._roster.numbers[index].items() if at in self._removed}
+        if anonymous:
+            names = self._shown_names(index)
+            run, removed = anonymous_run(run, names, self._title(run)), {names[n] for n in removed}
+        count = recount(run)
+        if self._folders[1:] and (run.header.pairing != "round-robin" or not count.complete):
+            why = "unfinished" if run.header.pairing == "round-robin" else f"a {run.header.pairing}"
+            fix = "finish it with --resume, or leave" if why == "unfinished" else "leave"
+            raise InputError(
+                f"{folder} is {why}, so its win rates cannot count in a season; {fix} it out"
+            )
         if not count.complete:
             self._warn(
                 f"The tournament in {folder} is unfinished, so its standings are partial. To "
                 "finish it, run its `gops tournament` command again with --resume."
             )
-        return self._standings(run, count, removed, folder), count.schedule
+        return run, count, self._standings(run, count, removed, folder)
+
+    def feedback(self, results: Round | Season) -> dict[str, str]:
+        """Return a text for the author of each hand-in, by the name of its file."""
+        roster, private = self._roster, self._roster.private_people()
+        names = {number: roster.people[number].name for number in roster.hand_ins()}
+        if not names:
+            raise InputError("these results have no `hand-ins` to write to; remove --feedback")
+        order = sorted(names, key=lambda number: (names[number].casefold(), names[number]))
+        texts = {n: [f"The results of your GOPS bot: {printable(names[n])}"] for n in order}
+        for number, alias in self._aliases.items():
+            texts.get(number, []).append(f"In the published results, you are {alias}.")
+        if isinstance(results, Season):
+            rows = {row.name: row for row in results.standings}
+            for number in names.keys() - self._removed:
+                row = rows[self._aliases.get(number, names[number])]
+                texts[number] += ["", *season_lines(row, results)]
+        hide = roster.hider(private)
+        for index, numbers in enumerate(roster.numbers):
+            round = RoundFeedback(*self._counted(index, False))
+            title = roster.runs[index].header.name
+            title = "Tournament" if roster.hints_at(title, private) else printable(title)
+            title = f"Round {index + 1}: {title}" if roster.runs[1:] else title
+            for name, number in numbers.items():
+                if number in names and number not in self._removed:
+                    texts[number] += ["", title, *round.lines(name, partial(hide, number))]
+        files = zip(feedback_file_names([names[number] for number in order]), order, strict=True)
+        return {file: letter(texts[n]) for file, n in files if n not in self._removed}
 
     def report(self, results: Round | Season) -> str:
         if isinstance(results, Season):
             return season_report(results)
         standings, schedule = results
-        sample = sample_record(self._record, standings, schedule)
+        sample = sample_record(self._counted(0, self._anonymous)[0].record, standings, schedule)
         if self._anonymous:
             # The record's order is that of the class list, so the contests are numbered again.
             contests = sorted(sample.contests, key=lambda each: each.result.players)
@@ -86,7 +129,7 @@ class StoredResults:
             rounds.append({number_of[row.name]: row for row in standings.standings})
         people = {
             number: Person(self._aliases.get(number, name), None if self._anonymous else id)
-            for number, (name, id) in enumerate(self._roster.people)
+            for number, (name, id, *_) in enumerate(self._roster.people)
             if number not in self._removed
         }
         return compute_season(self._round_names(), rounds, people)
@@ -106,12 +149,15 @@ class StoredResults:
         paths = [path.parent if path.name == TOURNAMENT_RECORD else path for path in paths]
         names = [path.resolve().name for path in paths]
         if len(set(names)) < len(names):
-            names = [path.as_posix() for path in paths]
+            names = [f"{path.resolve().parent.name}/{path.resolve().name}" for path in paths]
+        if len(set(names)) < len(names):  # a whole path would be published with the results
+            names = [f"round {at}" for at, _ in enumerate(names, 1)]
         return [self._public(name, f"round {at}") for at, name in enumerate(names, 1)]
 
     def _standings(
         self, run: RecordedRun, count: Recount, removed: Collection[str], folder: Path
     ) -> Standings:
+        anonymous = isinstance(run.record, AnonymousRecord)
         (schedule, scoreboard, complete, first_faults), names = count, run.header.names
         tables_before = {
             (each.bot, each.kind): each.lineup for each in scoreboard.fault_summaries()
@@ -121,7 +167,7 @@ class StoredResults:
         commands = {}
         for summary in scoreboard.fault_summaries():
             bot, kind, _, lineup = summary
-            if self._anonymous:
+            if anonymous:
                 commands[summary] = ""
             elif (names[bot], kind) in run.commands and tables_before.get((bot, kind)) == lineup:
                 commands[summary] = run.commands[names[bot], kind]
@@ -133,7 +179,7 @@ class StoredResults:
         standings = ranked(schedule, scoreboard, commands, skipped, complete)
         standings.identify(run.header.ids)
         standings.notices = [each for each in run.header.notices if not {*each.bots} & {*removed}]
-        if self._anonymous:  # these are in the order of the class list
+        if anonymous:  # these are in the order of the class list
             standings.faults.sort(key=lambda each: each.bot)
             standings.disqualified.sort(key=lambda each: each.bot)
         return standings

@@ -26,6 +26,7 @@ from gops.tournament.schedule import Schedule
 
 class _Ranked(Struct):
     name: str
+    rank: int
     id: str | None = None
 
 

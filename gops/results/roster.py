@@ -3,46 +3,57 @@
 import hashlib
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from typing import Any
 
-from gops.entrants.specs import member_ids, plain_name
+from gops.entrants.specs import plain_name
 from gops.errors import InputError, did_you_mean
 from gops.records.reader import Contest, Record, StoredFault, StoredGame
 from gops.results.recorded import RecordedRun
-from gops.stats.people import Person, match_people
+from gops.submissions.people import Person, match_people, same_entrants
 from gops.tournament.record import Entrant, Header
 
 _WORD = re.compile(r"[^_\W]+")
+_ADVICE = 'add --same "{new}={old}" if that is who it is, or --same "{new}={new}" for someone new'
 
 
 class Roster:
     """Numbers the people in some runs. Each keeps their latest name, and their latest id."""
 
-    def __init__(self, runs: Sequence[RecordedRun], warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, runs: Sequence[RecordedRun], same: Sequence[str], warn: Callable[[str], None]
+    ) -> None:
         self.runs = runs
         self.people: list[Person] = []
         self.numbers: list[dict[str, int]] = []
         """For each run, the number of each entrant by the name that they had there."""
         self._labels: list[set[str]] = []
         """Every name and id that each person has had."""
-        for header in (run.header for run in runs):
-            names = [*header.names, *header.skipped]
-            self._add([Person(name, header.ids.get(name)) for name in names], warn)
+        rounds, answers = list(map(_entrants, runs)), [{*text.split("=", 1)} for text in same]
+        labels = {label for each in rounds for person in each for label in (person.name, person.id)}
+        for text, answer in zip(same, answers, strict=True):
+            if "=" not in text or not answer <= labels:
+                raise InputError(f"--same {text} must be two of the ids or names in these rounds")
+        for entrants in rounds:
+            self._add(entrants, match_people(entrants, self.people, warn, _ADVICE, answers))
         names = [person.name for person in self.people]
-        for name in dict.fromkeys(name for name in names if names.count(name) > 1):
-            warn(f"More than one entrant is called {name}. They are kept apart by their ids.")
+        for number, person in enumerate(self.people):
+            if names.count(person.name) > 1:
+                self.people[number] = person._replace(name=person.label)
 
-    def _add(self, entrants: list[Person], warn: Callable[[str], None]) -> None:
-        matches, numbers = match_people(entrants, self.people, warn), {}
-        for index, (name, id) in enumerate(entrants):
-            number = numbers[name] = matches.get(index, len(self.people))
+    def _add(self, entrants: list[Person], pairs: list[tuple[int, int]]) -> None:
+        matches, numbers = same_entrants(pairs, entrants, self.people), {}
+        for index, person in enumerate(entrants):
+            number = numbers[person.name] = matches.get(index, len(self.people))
             if number == len(self.people):
-                self.people.append(Person(name))
+                self.people.append(person)
                 self._labels.append(set())
-            self.people[number] = Person(name, id or self.people[number].id)
-            self._labels[number] |= {name, id or name, *member_ids(id)}
+            else:
+                self.people[number] = person.after(self.people[number])
+            labels = {person.name, person.label, person.id or person.name}
+            self._labels[number] |= labels | person.ids
         self.numbers.append(numbers)
 
     def find(self, typed: str) -> int:
@@ -53,7 +64,7 @@ class Roster:
                 return found[0]
             if found:
                 people = [self.people[number] for number in found]
-                choices = " and ".join(f"{name} (id {id or 'none'})" for name, id in people)
+                choices = " and ".join(each.label for each in people)
                 raise InputError(
                     f"'{typed}' matches {choices}; give a name or id that matches only one"
                 )
@@ -61,19 +72,21 @@ class Roster:
         hint = hint or "; copy a name from the standings"
         raise InputError(f"no entrant has the name or id '{typed}'{hint}")
 
-    def private_people(self) -> set[int]:
-        """Return the hand-ins, the skipped entrants, and any bot that is named after one of them.
+    def hand_ins(self) -> set[int]:
+        """Records of versions 1 and 2 do not say whether a skipped entrant was a hand-in."""
+        found = set()
+        for run, numbers in zip(self.runs, self.numbers, strict=True):
+            names = [bot.name for bot in run.header.bots if _is_hand_in(bot)]
+            others = run.header.skipped if run.header.platforms is None else run.header.platforms
+            found |= {numbers[name] for name in [*names, *others] if name in numbers}
+        return found
 
-        A record does not say whether a skipped entrant was a hand-in.
-        """
-        private, built_in = set(), set()
+    def private_people(self) -> set[int]:
+        """Return the hand-ins, the skipped entrants, and any bot named after one of them."""
+        private, built_in = self.hand_ins(), set()
         for run, numbers in zip(self.runs, self.numbers, strict=True):
             private |= {numbers[name] for name in run.header.skipped}
-            for bot in run.header.bots:
-                if bot.hand_in or "its hand-in" in bot.sources:  # as versions 1 and 2 mark it
-                    private.add(numbers[bot.name])
-                elif str(bot.bot).startswith("gops.bots."):
-                    built_in.add(numbers[bot.name])
+            built_in |= {numbers[bot.name] for bot in run.header.bots if is_built_in(bot)}
         return private | {
             number
             for number, labels in enumerate(self._labels)
@@ -87,7 +100,7 @@ class Roster:
         def words(text: str) -> str:
             return f" {' '.join(_WORD.findall(plain_name(text)) or [text])} "
 
-        labels = [self._labels[n] if ids else {self.people[n].name} for n in people]
+        labels = [self._labels[n] - (set() if ids else self.people[n].ids) for n in people]
         return any(words(label) in words(text) for each in labels for label in each)
 
     def hints_at(self, text: str, people: set[int]) -> bool:
@@ -95,6 +108,19 @@ class Roster:
         labels = " ".join(label for number in people for label in self._labels[number])
         parts = (word for word in _WORD.findall(plain_name(labels)) if len(word) > 2)
         return self.mentions(text, people) or any(part in plain_name(text) for part in parts)
+
+    def hider(self, people: set[int]) -> Callable[[int, str], str]:
+        """Return a function that leaves, of all these people's names and ids, only one's own."""
+        owners = defaultdict(set)
+        for number in people:
+            for label in self._labels[number]:
+                if not label.isdigit() or label[4:]:  # a short number may be a card or a line
+                    owners[label.lower()].add(number)
+        labels = "|".join(map(re.escape, sorted(owners, key=len, reverse=True)))
+        pattern = re.compile(rf"(?i)(?<![^\W_])(?:{labels or '(?!)'})(?![^\W_])")
+        return lambda number, text: pattern.sub(
+            lambda found: found[0] if number in owners[found[0].lower()] else HIDDEN, text
+        )
 
     def aliases(self) -> dict[int, str]:
         """Name each private person `Entrant N`, in the same way each time for the same records.
@@ -111,6 +137,23 @@ class Roster:
         return dict(
             zip(order, (name for name in names if plain_name(name) not in taken), strict=False)
         )
+
+
+def _is_hand_in(bot: Entrant) -> bool:
+    return bot.hand_in or "its hand-in" in bot.sources  # as versions 1 and 2 mark it
+
+
+def is_built_in(bot: Entrant) -> bool:
+    return str(bot.bot).startswith("gops.bots.") and not _is_hand_in(bot)
+
+
+def _entrants(run: RecordedRun) -> list[Person]:
+    header, source = run.header, str(run.record.path.parent)
+    ids, platforms, earlier = header.ids, header.platforms or {}, header.earlier_ids
+    return [
+        Person(name, ids.get(name), platforms.get(name, ""), (*earlier.get(name, ()),), source)
+        for name in [*header.names, *header.skipped]
+    ]
 
 
 def anonymous_run(run: RecordedRun, names: dict[str, str], title: str) -> RecordedRun:

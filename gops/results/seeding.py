@@ -4,9 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gops.config.settings import Entry, Settings
+from gops.entrants.specs import HandIn
 from gops.errors import InputError
-from gops.results.recorded import read_published
-from gops.stats.people import Person, match_people
+from gops.results.recorded import Published, read_published
+from gops.submissions.people import Person, match_people, same_entrants
 
 
 def seeded(settings: Settings, warn: Callable[[str], None]) -> Settings:
@@ -22,11 +23,14 @@ def seeded(settings: Settings, warn: Callable[[str], None]) -> Settings:
 def _in_ranked_order(
     settings: Settings, seeding: str, warn: Callable[[str], None]
 ) -> tuple[Entry, ...]:
-    entries, ids = settings.entries, settings.ids
-    where = f"{settings.path.as_posix() if settings.path else 'config'}: `seeding`: {seeding}"
-    people = [Person(entry.player.name, ids.get(entry.player.name)) for entry in entries]
-    ranked = _ranked_people(settings.folder / seeding, where)
-    places = match_people(people, ranked, warn)
+    entries, file = settings.entries, settings.path.as_posix() if settings.path else "config"
+    where, people = f"{file}: `seeding`: {seeding}", []
+    for player, *_ in entries:
+        own = getattr(player, "hand_in", None) or HandIn()
+        people.append(Person(player.name, own.id, own.platform, own.earlier_ids, file))
+    rows = _ranking(settings.folder / seeding, where).standings
+    ranked = [Person(row.name, row.id, source=seeding) for row in rows]
+    places = same_entrants(match_people(people, ranked, warn), people, ranked)
     if not places:
         raise InputError(f"{where} ranks none of these entrants; check that it is the right folder")
     entered = set(places.values())
@@ -38,10 +42,19 @@ def _in_ranked_order(
     if absent := [person.name for at, person in enumerate(top) if at not in entered]:
         warn(f"Ranked in {seeding}, but not entered here: {', '.join(absent)}.")
     order = sorted(range(len(entries)), key=lambda at: places.get(at, len(ranked)))
+    rank_at = {-1: 0, **{place: row.rank for place, row in enumerate(rows)}}
+    ranks = [rank_at[places[at]] if at in places else None for at in order]
+    if (cut := settings.top) and ranks[cut:] and ranks[cut - 1] == ranks[cut]:
+        level = [people[at].name for at, r in zip(order, ranks, strict=True) if r == ranks[cut]]
+        raise InputError(
+            f"{file}: `top: {cut}` would cut between {', '.join(level)}, who have "
+            f"{'the same' if ranks[cut] else 'no'} rank in {seeding}; raise `top` to "
+            f"{ranks.index(ranks[cut]) + len(level)}, or leave some of them out with `except`"
+        )
     return tuple(entries[at] for at in order)
 
 
-def _ranked_people(folder: Path, where: str) -> list[Person]:
+def _ranking(folder: Path, where: str) -> Published:
     if not folder.is_dir():
         raise InputError(
             f"{where} is not a results folder; give the --out folder of an earlier run"
@@ -56,4 +69,4 @@ def _ranked_people(folder: Path, where: str) -> list[Person]:
         )
     if not stored.complete:
         raise InputError(f"{where} is unfinished; finish it with --resume")
-    return [Person(row.name, row.id or None) for row in stored.standings]
+    return stored

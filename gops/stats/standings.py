@@ -10,7 +10,6 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from gops.game.faults import STRIKE_KINDS, Kind
 from gops.stats.intervals import Rate, clearly_above, mean_rate, win_rate
-from gops.stats.people import Person
 from gops.stats.ratings import Ratings
 from gops.stats.scoreboard import (
     WIN_UNITS,
@@ -20,6 +19,7 @@ from gops.stats.scoreboard import (
     TableTotals,
     TieResult,
 )
+from gops.submissions.people import Person
 
 _Seats: TypeAlias = list[tuple[TableTotals, int]]
 """Each of a bot's tables that count, with its seat there."""

@@ -198,6 +198,15 @@ class BotFiles:
         used = {self._files[name] for name in entered | self._imported_by(entered)}
         return [k for k, content in self._files.items() if content not in used and is_other_bot(k)]
 
+    def has_bot(self) -> bool:
+        """Tell whether a file is plainly meant as the bot, even if it has a mistake."""
+        bots = self.clear_bots | {name for name, file in self._python.items() if file.has_bid}
+        return any(
+            PurePosixPath(name).name.lower() in ("bot.py", ENTRY_FILE)
+            or (name in bots and not _SCRIPT.search(name))
+            for name in self.candidates()
+        )
+
     def is_one_bot(self) -> bool:
         """Tell whether there is one bot, and the other files are its helpers and scripts."""
         helpers = set().union(*(file.imported_by_script for file in self._python.values()))

@@ -12,6 +12,7 @@ from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from itertools import pairwise
+from operator import itemgetter
 from pathlib import PurePosixPath
 from statistics import median
 from typing import Any, NamedTuple
@@ -21,7 +22,9 @@ import yaml
 from gops.entrants.specs import ID_SEPARATOR
 from gops.errors import InputError
 from gops.submissions.archives import File, Item, Tree
-from gops.submissions.contents import digest, read_files
+from gops.submissions.contents import digest, read_contents, read_files
+from gops.submissions.entry_file import BotFiles
+from gops.submissions.people import Person
 
 _warn = logging.getLogger("gops").warning
 
@@ -41,6 +44,27 @@ class Submission(NamedTuple):
     export: str = ""
     own_name: str = ""
     """What names it on a command line that gives each export with `--hand-ins`."""
+    platform: str = ""
+    earlier_ids: tuple[str, ...] = ()
+
+    @property
+    def person(self) -> Person:
+        return Person(self.name, self.id, self.platform, self.earlier_ids, self.export)
+
+
+def _group(name: str, members: list[Submission]) -> Submission:
+    return Submission(name, ID_SEPARATOR.join(sorted(e.id for e in members)), members[0].files)
+
+
+def _since_last_bot(uploads: list[Tree]) -> Tree:
+    """Return the newest upload that holds a bot, with later files added. The oldest is first."""
+    files: Tree = {}
+    for upload in reversed(uploads):
+        folder = upload.get("")
+        files = (folder() if callable(folder) else upload) | files
+        if upload is uploads[0] or BotFiles(read_contents(files, "cp437")).has_bot():
+            break
+    return files
 
 
 # Moodle writes `Student One_123_assignsubmission_file/bot.py`, or the same with no folder.
@@ -63,38 +87,36 @@ def _read_moodle(export: Tree) -> list[Submission]:
         Submission(f"{name or 'anon'} {id}" if name in ("", "Participant") else name, id, files)
         for (name, id), files in authors.items()
     ]
-    return _as_groups(found) or found
+    return _as_groups(found)
 
 
 def _as_groups(members: list[Submission]) -> list[Submission]:
     """Older versions write a group's files once for each member, as `Team Red-Student One`.
 
     Names can have hyphens of their own. So a group is the shortest start of a name under which
-    everyone has the same files. Return nothing unless the whole export fits that.
+    everyone has the same files. If some folders fit no group, the export has solo work too. A
+    group must then have several members, each with a first and a last name.
     """
-    if not all(_group_names(each) for each in members):
-        return []
-    contents = defaultdict(set)
-    for member in members:
+    contents, groups = defaultdict(set), defaultdict(list)
+    for member in filter(_group_names, members):
         fingerprint = _fingerprint(member)
         for name in _group_names(member):
             contents[name].add(fingerprint)
-    groups = defaultdict(list)
     for member in members:
         names = (name for name in _group_names(member) if len(contents[name]) == 1)
         groups[next(names, "")].append(member)
-    if "" in groups or len(groups) == len(members):
-        return []
-    _warn(
-        "This Moodle export repeats each group's files for each member. Its %d folders are entered "
-        "as these groups: %s.",
-        len(members),
-        ", ".join(map(repr, groups)),
-    )
-    return [
-        Submission(name, ID_SEPARATOR.join(sorted(each.id for each in group)), group[0].files)
-        for name, group in groups.items()
-    ]
+    solo = groups.pop("", [])
+    for name, group in list(groups.items()) if solo or len(groups) == len(members) else ():
+        if len(group) < 2 or not all(" " in e.name[len(name) :].strip(" -") for e in group):
+            solo += groups.pop(name)
+    if groups:
+        _warn(
+            "This Moodle export repeats each group's files for each member. %d folders are entered "
+            "as these groups: %s. If one is not a group, take the hyphen out of its names.",
+            len(members) - len(solo),
+            ", ".join(map(repr, groups)),
+        )
+    return [*solo, *(_group(name, group) for name, group in groups.items())]
 
 
 def _group_names(member: Submission) -> list[str]:
@@ -180,22 +202,23 @@ def _read_blackboard(export: Tree) -> list[Submission]:
     authors = defaultdict(list)
     for match in filter(None, map(_BLACKBOARD.fullmatch, export)):
         authors[match["author"]].append(match)
-    return [_latest_attempt(matches, export) for matches in authors.values()]
+    return [_attempts(matches, export) for matches in authors.values()]
 
 
-def _latest_attempt(matches: list[re.Match[str]], export: Tree) -> Submission:
-    latest = max(matches, key=lambda match: match["time"])
-    receipt = _receipt_values(export, f"{latest['attempt']}.txt")
-    name, username = _author(latest["author"], receipt)
-    # Blackboard changes some characters in names. The receipt has each original on the line before.
-    originals = {stored: original for original, stored in pairwise(receipt)}
-    files: Tree = {}
-    for match in matches:
-        if match["time"] == latest["time"] and match["file"]:
+def _attempts(matches: list[re.Match[str]], export: Tree) -> Submission:
+    uploads = []
+    for attempt in dict.fromkeys(m["attempt"] for m in sorted(matches, key=itemgetter("time"))):
+        receipt = _receipt_values(export, f"{attempt}.txt")
+        # Blackboard changes some characters in names. The original is on the line before.
+        originals = {stored: original for original, stored in pairwise(receipt)}
+        files: Tree = {}
+        for match in (each for each in matches if each["attempt"] == attempt and each["file"]):
             original = originals.get(match[0], "")
             is_usable = re.fullmatch(r"[^/\\]+", original) and original not in files
             files[original if is_usable else match["file"]] = export[match[0]]
-    return Submission(name, username, files)
+        uploads.append(files)
+    name, username = _author(matches[0]["author"], receipt)
+    return Submission(name, username, {"": partial(_since_last_bot, uploads)})
 
 
 def _author(title_and_username: str, receipt: list[str]) -> tuple[str, str]:
@@ -245,20 +268,23 @@ def _read_brightspace(export: Tree) -> list[Submission]:
     authors = defaultdict(list)
     for match in filter(None, map(_BRIGHTSPACE.fullmatch, export)):
         authors[match["id"]].append(match)
-    return [_latest_upload(matches, export) for matches in authors.values()]
+    return [_uploads(matches, export) for matches in authors.values()]
 
 
-def _latest_upload(matches: list[re.Match[str]], export: Tree) -> Submission:
+def _uploads(matches: list[re.Match[str]], export: Tree) -> Submission:
     times = {match["when"]: _time(match) for match in matches}
-    latest = max(matches, key=lambda match: times[match["when"]] or datetime.min)
-    files = {m["file"] or "": export[m[0]] for m in matches if m["when"] == latest["when"]}
+    matches = sorted(matches, key=lambda match: times[match["when"]] or datetime.min)
+    uploads: dict[str, Tree] = defaultdict(dict)
+    for match in matches:
+        uploads[match["when"]][match["file"] or ""] = export[match[0]]
+    latest, files = matches[-1], partial(_since_last_bot, list(uploads.values()))
     problem = ""
     if len(times) > 1 and None in times.values():
         problem = (
             f"the dates of its uploads cannot be read ({'; '.join(times)}); "
             "delete all but the latest from the export"
         )
-    return Submission(latest["name"].strip(), latest["id"], files, problem=problem)
+    return Submission(latest["name"].strip(), latest["id"], {"": files}, problem=problem)
 
 
 def _time(match: re.Match[str]) -> datetime | None:
@@ -294,15 +320,18 @@ def _canvas_names(export: Tree) -> list[str]:
 
 
 def _read_canvas(export: Tree) -> list[Submission]:
-    authors: dict[tuple[str, str], Tree] = defaultdict(dict)
+    """If members are graded singly, each has a copy of the group's files, with the same IDs."""
+    authors, groups = defaultdict(list), defaultdict(list)
     for match in _canvas_matches(export):
-        own = authors[match["name"] or "", match["id"] or match["anonymous"]]
-        file = match["file"] or f"{match['page']}.html"
-        own[f"{match['number']}_{file}" if file in own else file] = export[match[0]]
-    return [
-        Submission(name or f"anon {id}", id, {"": partial(_as_uploaded, files)})
-        for (name, id), files in authors.items()
-    ]
+        authors[match["name"] or "", match["id"] or match["anonymous"]].append(match)
+    for (name, id), matches in sorted(authors.items()):
+        own: Tree = {}
+        for match in matches:
+            file = match["file"] or f"{match['page']}.html"
+            own[f"{match['number']}_{file}" if file in own else file] = export[match[0]]
+        member = Submission(name or f"anon {id}", id, {"": partial(_as_uploaded, own)})
+        groups[frozenset(each["number"] for each in matches) - {None} or id].append(member)
+    return [_group(" & ".join(dict.fromkeys(e.name for e in g)), g) for g in groups.values()]
 
 
 def _canvas_matches(export: Tree) -> list[re.Match[str]]:
@@ -364,26 +393,26 @@ def _is_code(name: str, file: File) -> bool:
 
 
 # Canvas is last, because its names are the easiest to match by chance.
-_PLATFORMS = [
-    (_moodle_names, _read_moodle),
-    (_gradescope_names, _read_gradescope),
-    (_blackboard_names, _read_blackboard),
-    (_brightspace_names, _read_brightspace),
-    (_canvas_names, _read_canvas),
-]
+_PLATFORMS = {
+    "moodle": (_moodle_names, _read_moodle),
+    "gradescope": (_gradescope_names, _read_gradescope),
+    "blackboard": (_blackboard_names, _read_blackboard),
+    "brightspace": (_brightspace_names, _read_brightspace),
+    "canvas": (_canvas_names, _read_canvas),
+}
 
 
 def is_from_platform(export: Tree) -> bool:
-    return any(recognise(export) for recognise, _ in _PLATFORMS)
+    return any(recognise(export) for recognise, _ in _PLATFORMS.values())
 
 
 def submissions(export: Tree) -> list[Submission]:
     """A file or folder that no platform recognises is a submission, named after itself."""
     found: list[Submission] = []
     rest = dict(export)
-    for recognise, read in _PLATFORMS:
+    for platform, (recognise, read) in _PLATFORMS.items():
         if own := {name: rest.pop(name) for name in recognise(rest)}:
-            found += read(own)
+            found += [each._replace(platform=platform) for each in read(own)]
     return found + [
         _named_after(name, item)._replace(file_name=name) for name, item in rest.items()
     ]

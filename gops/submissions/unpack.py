@@ -34,6 +34,7 @@ from gops.submissions.contents import (
     zips_with_a_bot,
 )
 from gops.submissions.entry_file import ENTRY_FILE, BotFiles
+from gops.submissions.people import match_people, same_entrants
 from gops.submissions.platforms import Submission, is_from_platform, submissions
 
 BotYamlReader: TypeAlias = Callable[[Path, str], BotSpec]
@@ -146,7 +147,8 @@ def _is_one_hand_in(tree: Tree) -> bool:
 def _make_bot(
     submission: Submission, exports: tuple[str, ...], encoding: str, read_bot_yaml: BotYamlReader
 ) -> BotSpec:
-    name, hand_in = submission.name, HandIn(submission.id, exports=exports)
+    name, id, platform, earlier_ids, _ = submission.person
+    hand_in = HandIn(id or "", exports=exports, platform=platform, earlier_ids=earlier_ids)
     if submission.problem:
         return BrokenBot(name, hand_in=hand_in, problem=submission.problem)
     try:
@@ -201,55 +203,39 @@ def _unique_names(found: Sequence[Submission]) -> list[str]:
 
 def merged(earlier: Sequence[Submission], later: Sequence[Submission]) -> list[Submission]:
     """Replace each earlier submission whose authors have all handed in again."""
-    matches = [_earlier_work(new, earlier) for new in later]
-    result = []
-    for old in earlier:
-        newer = [new for new, found in zip(later, matches, strict=True) if old in found]
-        if len(newer) > 1 and not (old.id and all(new.id for new in newer)):
-            raise InputError(
-                f"{_listed(newer)} in {newer[0].export} could each replace {_label(old)} "
-                f"in {old.export}; remove or rename one of these hand-ins"
-            )
-        if not newer:
-            result.append(old)
-        elif newer[0].id and not _ids(old) <= set().union(*map(_ids, newer)):
-            result.append(old)
+    people, known = [each.person for each in later], [each.person for each in earlier]
+    pairs, result, replaced = match_people(people, known, _warn), [], []
+    taken = {new.own_name for new in later}
+    for at, old in enumerate(earlier):
+        newer = [later[new] for new, each in pairs if each == at]
+        ids = set().union(*(member_ids(new.id) for new in newer))
+        if is_split := bool(member_ids(old.id) & ids and member_ids(old.id) - ids):
             _warn(
-                f"Only some members of {_label(old)} handed in again, as {_listed(newer)} in "
+                f"Only some members of {old.person.label} handed in again, as {_listed(newer)} in "
                 f"{newer[0].export}. The group's earlier work is entered too."
             )
+        if newer and not is_split:
+            replaced.append(old.person.label)
         else:
-            by = "" if [old.name] == [new.name for new in newer] else f" by {_listed(newer)}"
-            _warn(f"Replaced the work of {_label(old)}{by} from {newer[0].export}.")
-    taken = {new.own_name for new in later}
-    result = [e._replace(own_name=_long_name(e)) if e.own_name in taken else e for e in result]
-    for new, found in zip(later, matches, strict=True):
-        if not found:
-            namesakes = [old for old in earlier if plain_name(old.name) == plain_name(new.name)]
-            note = f" The `id` differs, so {_listed(namesakes)} stays too." if namesakes else ""
-            _warn(f"Added {_label(new)} from {new.export}.{note}")
-        is_named_by_file = found and not new.id
-        result.append(new._replace(name=found[0].name, id=found[0].id) if is_named_by_file else new)
-    return result
-
-
-def _earlier_work(new: Submission, earlier: Sequence[Submission]) -> list[Submission]:
-    by_id = [old for old in earlier if _ids(old) & _ids(new)]
-    comparable = (old for old in earlier if not (old.id and new.id))
-    by_name = [old for old in comparable if _is_called(old, new.name) or _is_called(new, old.name)]
-    if not by_id and len(by_name) > 1:
-        raise InputError(
-            f"'{new.name}' in {new.export} could be {_listed(by_name, ' or ')}; "
-            "give it one of those names"
-        )
-    return by_id or by_name
+            result.append(old._replace(own_name=_long_name(old)) if old.own_name in taken else old)
+    matched = {new for new, _ in pairs}
+    added = [each.label for at, each in enumerate(people) if at not in matched]
+    for what, labels in {"Replaced the work of": replaced, "Added": added}.items():
+        if labels:
+            _warn(f"{what} {', '.join(labels)} from {later[0].export}.")
+    for new, at in same_entrants(pairs, people, known).items():
+        people[new] = people[new].after(known[at]) if people[new].id else known[at]
+    return result + [
+        each._replace(name=name, id=id or "", platform=platform, earlier_ids=earlier_ids)
+        for each, (name, id, platform, earlier_ids, _) in zip(later, people, strict=True)
+    ]
 
 
 def without(found: Sequence[Submission], values: Sequence[str]) -> list[Submission]:
     """Return the rest, under the unique names that they would have with nobody left out."""
     names, left_out, problems = _unique_names(found), [], []
     for value in values:
-        by_id = [each for each in found if value == each.id or value in _ids(each)]
+        by_id = [each for each in found if value == each.id or value in each.person.ids]
         matches = by_id + [e for e in found if e not in by_id and _is_called(e, value)]
         if not matches:
             known = [*names, *(each.id for each in found if each.id)]
@@ -262,8 +248,8 @@ def without(found: Sequence[Submission], values: Sequence[str]) -> list[Submissi
             )
         for each in matches:
             left_out.append(each)
-            if value in _ids(each) and value != each.id:
-                _warn(f"Left out all of {_label(each)}, because `except` has its member {value}.")
+            if value in member_ids(each.id) and value != each.id:
+                _warn(f"Left out all of {each.person.label}, because `except` has {value}.")
     if problems:
         raise ExceptError(*problems)
     return [
@@ -271,16 +257,8 @@ def without(found: Sequence[Submission], values: Sequence[str]) -> list[Submissi
     ]
 
 
-def _ids(submission: Submission) -> set[str]:
-    return member_ids(submission.id)
-
-
 def _long_name(each: Submission) -> str:
     return f"{each.name} ({each.id})" if each.id else each.file_name or each.name
-
-
-def _label(each: Submission) -> str:
-    return _long_name(each) if each.id else each.name
 
 
 def _listed(found: Sequence[Submission], separator: str = " and ") -> str:
@@ -288,4 +266,5 @@ def _listed(found: Sequence[Submission], separator: str = " and ") -> str:
 
 
 def _is_called(submission: Submission, name: str) -> bool:
-    return plain_name(name) in (plain_name(submission.name), plain_name(_long_name(submission)))
+    names = plain_name(submission.name), plain_name(_long_name(submission))
+    return plain_name(name) in names or submission.person.is_labelled(name)

@@ -71,6 +71,8 @@ class Header(Struct):
     limits: dict[str, float] = {}
     files: Fingerprint = field(default_factory=lambda: fingerprint([]))
     ids: dict[str, str] = {}
+    platforms: dict[str, str] | None = None
+    earlier_ids: dict[str, list[str]] = {}
     skipped: dict[str, str] = {}
     notices: list[Notice] = []
 
@@ -102,6 +104,9 @@ def header_for(
 ) -> dict[str, Any]:
     """Return the header of a new record, as it reads back."""
     settings = schedule.settings
+    hand_ins = {
+        b.name: b.hand_in for b, *_ in settings.entries if isinstance(b, BotSpec) and b.hand_in
+    }
     header = make_header(
         "tournament",
         settings.setup,
@@ -116,6 +121,8 @@ def header_for(
         bots=[_bot_json(bot, settings) for bot in schedule.bots],
         files=fingerprint(schedule.bots),
         ids=settings.ids,
+        platforms={name: each.platform for name, each in hand_ins.items()},
+        earlier_ids={name: each.earlier_ids for name, each in hand_ins.items() if each.earlier_ids},
         skipped=skipped,
         notices=list(map(asdict, notices)),
     )

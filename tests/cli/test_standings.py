@@ -102,6 +102,10 @@ def test_it_reads_the_records_of_earlier_releases(standings, folder):
     expected = own(folder)
     for tie in (tie for ties in result.get("bracket", ()) for tie in ties):
         del tie["could_be_luck"]
+    if result["ranked_by"] == "elo":  # a sample has other ranks and wider ranges now
+        for row in [*result["standings"], *expected["standings"]]:
+            del row["rank"], row["win_rate_ci"], row["elo_ci"], row["too_close_to_next"]
+        result["standings"], expected["standings"] = rows_by_name(result), rows_by_name(expected)
     assert {key: result[key] for key in expected} == expected
 
 
@@ -173,7 +177,9 @@ def test_a_disqualified_bot_stays_so_without_its_rival(standings):
     [
         (["one", "--without", "Student Allpha"], "did you mean 'Student Alpha'"),
         (["final", "--without", "Student Alpha"], "cannot change the knockout"),
-        (["one", "final", "--without", "Student Alpha"], "cannot change the knockout"),
+        (["one", "final"], "final is a knockout"),
+        (["one", "two", "--same", "70011=7"], "--same 70011=7 must be"),
+        (["one", "--anonymous", "--out", "a", "--feedback", "a/b"], "has real names"),
         (["two", "--without", "Student Alpha", "--without", "random"], "leaves no table"),
         (["one", "--out", "one"], "holds a tournament's own results"),
         (["one", "--out", "two"], "holds a tournament's own results"),
@@ -208,6 +214,74 @@ def test_without_follows_a_person_through_a_change_of_name(standings):
     assert rows["random"]["win_rates"][1] == alone["random"]["win_rate"]
 
 
+def test_a_season_refuses_a_gauntlet_or_an_unfinished_round_and_writes_nothing(standings):
+    play("a", ["random", "one-up", "face-value"], pairing="gauntlet")
+    Path("two/standings.json").unlink()
+    record = Path("two/games.jsonl")
+    record.write_bytes(b"".join(record.read_bytes().splitlines(keepends=True)[:5]))
+    for folder, problem in {"a": "a is a gauntlet", "two": "two is unfinished"}.items():
+        with pytest.raises(InputError, match=problem):
+            standings("one", folder, "--out", "out", "--feedback", "out")
+    assert not Path("out").exists()
+
+
+@pytest.mark.slow
+def test_moodle_weeks_give_one_row_for_each_person_and_seed_their_newest_bots(standings):
+    exports = [{"A_101": LOW, "B_102": LOW, "C_103": LOW}, {"A_201": LOW, "B_202": HIGH}]
+    paths = [hand_ins(Path(f"{at}.zip"), each)["hand-ins"] for at, each in enumerate(exports)]
+    play("a", [{"hand-ins": paths[:1]}], games=2)
+    play("b", [{"hand-ins": paths}], games=2)
+    rows = standings("a", "b", "--out", "season")["standings"]
+    assert {row["id"] for row in rows} == {"201", "202", "103"}
+    assert all(None not in row["ranks"] for row in rows) and "name" not in standings.errors
+    paths.append(hand_ins(Path("2.zip"), {"C_303": HIGH})["hand-ins"])
+    play("c", [{"hand-ins": paths}], games=2, pairing="knockout", seeding="season")
+    seeds = json.loads(Path("c/games.jsonl").read_bytes().splitlines()[0])["bots"]
+    assert [bot["name"] for bot in seeds] == [row["name"] for row in rows]
+
+
+def test_a_season_asks_about_namesakes_and_takes_the_answer(standings):
+    for week in "12":
+        people = {f"A_{week}01": LOW, f"A_{week}02": HIGH}
+        play(week, [hand_ins(Path("export.zip"), people)], games=1)
+    with pytest.raises(InputError, match='add --same "201=101"'):
+        standings("1", "2")
+    assert len(standings("1", "2", "--same", "201=102")["standings"]) == 2
+    assert len(standings("1", "2", "--same", "201=102", "--same", "202=202")["standings"]) == 3
+
+
+def test_top_never_cuts_between_equal_ranks(standings):
+    twins = {"bot": "face-value", "copies": 2}
+    play("a", ["one-up", twins])
+    with pytest.raises(InputError, match=r"face-value 1, face-value 2, who have the same .* to 3"):
+        play("b", ["one-up", twins], seeding="a", top=2)
+    with pytest.raises(InputError, match="random, pot-hunter, who have no rank"):
+        play("b", ["one-up", "random", "pot-hunter"], seeding="a", top=2)
+    assert len(play("b", ["random", "one-up", twins], seeding="a", top=3)["standings"]) == 3
+
+
+def test_feedback_gives_each_hand_in_its_own_results_and_number(standings):
+    rows = rows_by_name(standings("one", "--anonymous", "--without", 70033, "--feedback", "out"))
+    key = dict(re.findall(r"(?m)^  (Entrant \d): (.*?) \(id", standings.errors))
+    texts = {name[:-4]: text.decode() for name, text in files_in("out").items()}
+    assert texts.keys() == {f"Student {each}" for each in ("Alpha", "Beta", "Gamma", "Omega")}
+    for alias, name in key.items():
+        text, row = texts.get(name), rows.get(alias)
+        assert not text or f"you are {alias}." in text
+        assert not text or set(re.findall(r"Student \w+", text)) == {name}
+        if row:
+            assert f"rank     {row['rank']} of {len(rows)}" in text
+            assert "{:.1%} to {:.1%}".format(*row["win_rate_ci"]) in text
+    assert "disqualified for 3 crashes" in texts["Student Omega"]
+    assert "SyntaxError" in texts["Student Gamma"]
+
+
+def test_a_seasons_feedback_has_the_season_and_each_round(standings):
+    row = rows_by_name(standings("one", "two", "--feedback", "out"))["Student Beta Renamed"]
+    ranks = re.findall(r"rank +(\d)", Path("out/Student Beta Renamed.txt").read_text())
+    assert list(map(int, ranks)) == [row["rank"], *row["ranks"]]
+
+
 def test_a_season_can_seed_a_final(standings):
     bots = ["face-value", "random", "one-up"]
     play("a", bots)
@@ -217,7 +291,7 @@ def test_a_season_can_seed_a_final(standings):
     assert final["bracket"][0][0]["players"] == best == ["one-up", "face-value"]
 
 
-@pytest.mark.parametrize("folders", [["one"], ["final"], ["one", "Student Alpha's week", "final"]])
+@pytest.mark.parametrize("folders", [["one"], ["final"], ["one", "Student Alpha's week"]])
 def test_nothing_anonymous_holds_a_name_or_an_id(standings, folders):
     Path("two").rename("Student Alpha's week")
     for format in ("table", "markdown", "csv"):
@@ -277,7 +351,7 @@ def test_memory_does_not_grow_with_the_games(workdir):
         play(str(games), ["random", "face-value"], games=games, rules={"cards": 3})
         gc.collect()  # empties Python's free lists, which would otherwise hide some allocations
         tracemalloc.start()
-        assert StoredResults([Path(str(games))], [], True, print).round().standings.played == games
+        assert StoredResults([Path(str(games))], [], True, print).round()[0].played == games
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return most

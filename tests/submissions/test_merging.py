@@ -46,16 +46,46 @@ def test_a_plain_file_takes_its_authors_name_and_id(workdir, file):
 
 
 def test_namesakes_are_never_taken_for_each_other(workdir):
-    moodle(workdir, "export.zip", A1=LOW)
-    moodle(workdir, "more.zip", A2=HIGH)
+    moodle(workdir, "export.zip", A1=LOW, B3=LOW)
+    moodle(workdir, "more.zip", A2=HIGH, B3=LOW)
     both = [("Student A (1)", "1", LOW), ("Student A (2)", "2", HIGH)]
-    assert entered("export.zip", "more.zip") == both
-    assert entered("export.zip", "more.zip", leave_out=["Student A (1)"]) == both[1:]
+    assert entered("export.zip", "more.zip")[:2] == both
+    assert entered("export.zip", "more.zip", leave_out=["Student A (1)", "3"]) == both[1:]
     with pytest.raises(InputError, match=r"could be Student A \(1\) or Student A \(2\)"):
         entered("export.zip", "more.zip", leave_out=["Student A"])
     workdir.write("late/Student A.py", HIGH)
     with pytest.raises(InputError, match=r"'Student A' in late could be Student A \(1\) or"):
         entered("export.zip", "more.zip", "late")
+
+
+def test_namesakes_with_stable_ids_stay_apart_with_no_id_in_common(workdir, caplog):
+    workdir.write("a/onestudent_1001_7001_bot.py", LOW)
+    workdir.write("b/onestudent_1002_7002_bot.py", HIGH)
+    assert [id for _, id, _ in entered("a", "b")] == ["1001", "1002"]
+    assert "kept apart" in caplog.text
+
+
+def test_each_moodle_assignment_numbers_the_class_afresh(workdir):
+    moodle(workdir, "1.zip", A101=LOW, B102=LOW, C103=LOW)
+    moodle(workdir, "2.zip", A201=HIGH, B202=HIGH)
+    moodle(workdir, "2-late.zip", A201=HIGH, C203=RAISES)
+    latest = [("Student A", "201", HIGH), ("Student B", "202", HIGH), ("Student C", "103", LOW)]
+    assert entered("1.zip", "2.zip") == latest
+    assert entered("1.zip", "2.zip", "2-late.zip")[2:] == [("Student C", "203", RAISES)]
+    assert entered("1.zip", "2.zip", leave_out=["101", "Student B (102)"]) == latest[2:]
+
+
+def test_it_asks_about_moodle_namesakes_and_takes_the_answer(workdir):
+    moodle(workdir, "1.zip", A101=LOW, A102=LOW)
+    folder = workdir.write("2/Student A_201_assignsubmission_file/bot.py", HIGH).parent
+    with pytest.raises(InputError, match=r"could be .* as in 'Student A \(101\)'"):
+        entered("1.zip", "2")
+    folder.rename("2/Student A (102)_201_assignsubmission_file")
+    both = [("Student A (101)", "101", LOW), ("Student A (201)", "201", HIGH)]
+    assert entered("1.zip", "2") == both
+    moodle(workdir, "3.zip", A301=LOW)
+    with pytest.raises(InputError, match="could be"):
+        entered("1.zip", "2", "3.zip")
 
 
 @pytest.mark.parametrize(

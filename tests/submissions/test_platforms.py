@@ -1,13 +1,14 @@
 """Who is in each platform's export, with which ID and which files."""
 
 import csv
+from pathlib import Path
 
 import pytest
 
 from gops import run_tournament
 from gops.errors import InputError
 from tests.submissions.exports import HELPER, HIGH, LOW, USES_HELPER, zipped
-from tests.submissions.reading import entrants, ids_and_files, problem_of
+from tests.submissions.reading import entrants, files_of, ids_and_files, problem_of
 
 METADATA = """---
 submission_1:
@@ -98,7 +99,42 @@ def test_older_moodle_gives_each_group_one_entrant_with_its_members_ids(workdir,
         "Team-Green": ("104", "bot.py"),
         "Team-Red": ("101;102", "bot.py"),
     }
-    assert "Its 4 folders are entered as these groups" in caplog.text
+    assert "4 folders are entered as these groups" in caplog.text
+
+
+def test_moodle_groups_are_found_among_solo_work(workdir):
+    solo = {"Student Three": LOW, "Student Four-Barrelled": HIGH}
+    people = {"Team Red-Student One": LOW, "Team Red-Student Two": LOW, **solo}
+    bots = entrants(workdir, moodle(people))
+    assert bots.keys() == {"Team Red", *solo} and bots["Team Red"].hand_in.id == "101;102"
+
+
+def test_canvas_members_who_share_their_files_ids_are_one_entrant(workdir):
+    names = ["two_1002_7001_bot.py", "one_LATE_1001_7001_bot.py", "three_1003_7002_bot.py"]
+    assert ids_and_files(entrants(workdir, dict.fromkeys(names, LOW))) == {
+        "one & two": ("1001;1002", "bot.py"),
+        "three": ("1003", "bot.py"),
+    }
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "101-5 - Student One - Mar {}, 2026 900 AM/",
+        "101-5 - Student One - Mar {}, 2026 900 AM - ",
+        "Week 1_s01_attempt_2026-03-0{}-10-15-00_",
+    ],
+)
+def test_later_uploads_without_a_bot_are_added_to_the_newest_bot(workdir, place):
+    uploads = [{"old.py": LOW}, {"agent.py": USES_HELPER, "helper.py": ""}, {"helper.py": HELPER}]
+    files = {
+        place.format(day) + name: content
+        for day, upload in enumerate([*uploads, {"report.txt": ""}], 1)
+        for name, content in upload.items()
+    }
+    (bot,) = entrants(workdir, files).values()
+    assert files_of(bot) == ("agent.py", "helper.py", "report.txt")
+    assert Path(bot.path).with_name("helper.py").read_text() == HELPER
 
 
 @pytest.mark.parametrize(

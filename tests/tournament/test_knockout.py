@@ -196,7 +196,7 @@ def test_a_changed_or_unfinished_seeding_is_refused(workdir):
     stored = json.loads((workdir / "week/standings.json").read_text())
     for change, problem in [
         ({"standings": stored["standings"][::-1]}, "`seeding` comes from week"),
-        ({"standings": [{"name": "Entrant 1"}]}, "ranks none of these"),
+        ({"standings": [{"name": "Entrant 1", "rank": 1}]}, "ranks none of these"),
         ({"standings": 3}, "damaged standings.json"),
         ({"complete": False}, "is unfinished"),
     ]:
