@@ -47,7 +47,9 @@ def standings(
     same: Annotated[
         list[str] | None,
         options.option(
-            "PAIR", "In a season, count two ids or names as one person, as in 201=101.", options.RARE
+            "PAIR",
+            "In a season, count two ids or names as one person, as in 201=101.",
+            options.RARE,
         ),
     ] = None,
     format: Annotated[ResultsFormat, FORMAT] = "table",
