@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 from gops.display import standings as shown
 from gops.display.cards import RANKS
 from gops.display.text import html_text, short_names
+from gops.errors import without_folders
 from gops.game.contest import Setup
 from gops.game.rules import Card
 from gops.results.game_sample import MAX_BOTS_IN_GRID, RecordSample, SampledContest
@@ -20,8 +20,6 @@ from gops.tournament.schedule import Schedule
 _DENSE_HEAT_MAP_ABOVE = 24
 _NAME_WIDTH = 36
 _CELL = 10  # the side of a square in a bid chart
-_FOLDERS = re.compile(r"""(?<![^\s'"(=])(~?/|(\w:|\.\.|\\)[/\\])(?=\S)([^'":]|\b'\b)*[/\\]""")
-"""The folders in a path that is absolute or starts with `..`. Their names may hold spaces."""
 _LOAD_NOTHING = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 
 
@@ -213,10 +211,6 @@ def _bid_chart(counts: Counter[tuple[Card, Card]], cards: int) -> str:
         shapes.append(f'<text x="4" y="{side - card * _CELL + 8}">{RANKS[card]}</text>')
     box = f"0 0 {side + _CELL} {side + _CELL}"
     return f'<svg viewBox="{box}" role="img" aria-label="Bids by prize">{"".join(shapes)}</svg>'
-
-
-def without_folders(text: str) -> str:
-    return _FOLDERS.sub(".../", text)
 
 
 def _faults(standings: Standings) -> str:

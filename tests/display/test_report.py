@@ -3,7 +3,7 @@
 import pytest
 
 from gops import run_tournament
-from gops.display.report import without_folders
+from gops.errors import without_folders
 
 
 def test_it_holds_no_comment_path_command_or_excluded_student(workdir):
