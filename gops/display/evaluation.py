@@ -13,6 +13,7 @@ from gops.display.commands import param_words, play_command
 from gops.display.standings import bid_time
 from gops.display.text import WIDTH, Style, counted, listed, printable, shortened, table, wrapped
 from gops.entrants.specs import FolderBot, ProgramBot, PythonBot
+from gops.errors import without_folders
 from gops.evaluation.check import BUDGET_SECONDS
 from gops.evaluation.compare import FILLER, CompareConfig, Comparison
 from gops.evaluation.exploit import COPIES, Study, against_random
@@ -155,12 +156,11 @@ def report_json(report: CheckReport, command: Commands) -> dict[str, Any]:
 
 def feedback_text(report: CheckReport, command: Commands) -> str:
     """Return all that an author should be told, and nothing of anyone else."""
-    lines = [
-        "What `gops check` found in your GOPS bot",
-        "",
-        *report_lines(report, Style(), command),
-        "",
-    ]
+    # A message may hold a path on the organiser's machine. The commands are the author's own.
+    commands = set(map(command, report.findings.values()))
+    found = report_lines(report, Style(), command)
+    shared = (line if line.strip() in commands else without_folders(line) for line in found)
+    lines = ["What `gops check` found in your GOPS bot", "", *shared, ""]
     if report.fit:
         lines.append("It is fit to enter.")
     elif report.problems:
@@ -169,7 +169,7 @@ def feedback_text(report: CheckReport, command: Commands) -> str:
         lines.append("Your bot loses each contest in which it has a fault.")
         if report.has_strike:
             lines.append(f"After {MAX_STRIKES} timeouts or crashes, a tournament disqualifies it.")
-    if any(map(command, report.findings.values())):
+    if any(commands):
         lines.append(HOW_TO_REPEAT)
     return "\n".join(lines) + "\n"
 

@@ -177,7 +177,7 @@ class BotChecker:
 
     def check_predictability(self) -> None:
         rules = self._settings.setup.rules
-        deals = self._deals(_STUDIED_GAMES, Setup(rules), _MEASURING_PACE)
+        deals = range(max(2, len(self._deals(_STUDIED_GAMES, Setup(rules), _MEASURING_PACE))))
         batch = rival_batch(self.report.bot, _COPIES, self._settings, _SEED, deals)
         contests = self._run(replace(batch, max_strikes=1), 1 + _COPIES).contests
         if contests and not any(contest.faults for contest in contests):
