@@ -88,7 +88,7 @@ class RoundFeedback:
             yield f"  Elo      {row.elo:.0f} +/- {columns['+/-']}, where 1500 is the average"
             yield f"  points   {columns['Points']} on average, a margin of {columns['Margin']}"
             ahead = sum(rate > 0.5 for rate in against.values())
-            yield f"  field    ahead of {ahead} of its {counted(len(against), 'opponent')}"
+            yield f"  field    ahead of {ahead} out of {counted(len(against), 'opponent')}"
             groups = {
                 "the bots ranked above it": [k for k in rows if rows[k].rank < row.rank],
                 "the bots ranked below it": [k for k in rows if rows[k].rank > row.rank],

@@ -38,9 +38,9 @@ class Roster:
                 raise InputError(f"--same {text} must be two of the ids or names in these rounds")
         for entrants in rounds:
             self._add(entrants, match_people(entrants, self.people, warn, _ADVICE, answers))
-        names = [person.name for person in self.people]
+        names = [person.bare_name for person in self.people]
         for number, person in enumerate(self.people):
-            if names.count(person.name) > 1:
+            if names.count(person.bare_name) > 1:
                 self.people[number] = person._replace(name=person.label)
 
     def _add(self, entrants: list[Person], pairs: list[tuple[int, int]]) -> None:

@@ -58,7 +58,7 @@ class Person(NamedTuple):
 
     def after(self, old: "Person") -> "Person":
         """Return this entrant with what was known of it before."""
-        name = old.bare_name if old.is_labelled(self.name) else self.name
+        name = old.bare_name if old.is_labelled(self.bare_name) else self.name
         if not self.id:
             return old._replace(name=name)
         ids = dict.fromkeys([*old.earlier_ids, old.id or "", *self.earlier_ids])

@@ -246,7 +246,9 @@ def test_a_season_asks_about_namesakes_and_takes_the_answer(standings):
         play(week, [hand_ins(Path("export.zip"), people)], games=1)
     with pytest.raises(InputError, match='add --same "201=101"'):
         standings("1", "2")
-    assert len(standings("1", "2", "--same", "201=102")["standings"]) == 2
+    assert rows_by_name(standings("1", "2", "--same", "201=102")).keys() == {"A (201)", "A (202)"}
+    shutil.copytree("1", "again")
+    assert rows_by_name(standings("1", "again")).keys() == {"A (101)", "A (102)"}
     assert len(standings("1", "2", "--same", "201=102", "--same", "202=202")["standings"]) == 3
 
 
