@@ -14,6 +14,7 @@ from gops.cli import ctrl_c, options
 from gops.cli.console import print_stderr, progress_bar
 from gops.cli.options import RARE, SandboxFlag
 from gops.config.reading import read_settings
+from gops.config.schema import MAX_MINUTES
 from gops.display.standings import ResultsFormat, Round, results_text, timings_text
 from gops.display.text import Style
 from gops.errors import GopsError, InputError
@@ -46,6 +47,9 @@ def tournament(
     resume: Annotated[
         bool, options.flag("--resume", "Continue the unfinished tournament in the --out folder.")
     ] = False,
+    minutes: Annotated[
+        float | None, options.option("N", "Play as many games as fit in N minutes.")
+    ] = None,
     seed: Annotated[int | None, options.SEED] = None,
     reuse: Annotated[
         Path | None,
@@ -78,7 +82,9 @@ def tournament(
         raise InputError(
             "--resume needs --out; add it, with the folder of the unfinished tournament"
         )
-    settings = read_settings(config, for_tournament=True).with_sandbox(sandbox)
+    if minutes is not None and not 0 < minutes <= MAX_MINUTES:
+        raise InputError(f"--minutes must be above 0, and at most {MAX_MINUTES:,}")
+    settings = read_settings(config, for_tournament=True, minutes=minutes).with_sandbox(sandbox)
     if seed is not None:
         settings = settings._replace(seed=seed)
     settings = settings._replace(reuse=reuse)
@@ -139,5 +145,5 @@ class _Organiser(WarningReporter):
 
     def finished(self, standings: Standings, outcome: TournamentRun) -> None:
         print_results((standings, outcome.schedule), self._format)
-        if text := timings_text(outcome.timings):
+        if text := timings_text(outcome.timings, outcome.schedule.settings.limits):
             print(f"\n{text}", file=sys.stderr)

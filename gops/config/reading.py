@@ -18,7 +18,9 @@ from gops.config.document import (
     spelling,
 )
 from gops.config.schema import (
+    MAX_DEALS,
     MAX_ENTRANTS,
+    MAX_TABLES,
     BotKeys,
     EntryKeys,
     ExportKeys,
@@ -29,7 +31,7 @@ from gops.config.schema import (
     keys_of,
     validated,
 )
-from gops.config.settings import DEFAULT_GAMES, DEFAULT_MATCHES, Entry, Settings
+from gops.config.settings import DEFAULT_GAMES, DEFAULT_MATCHES, SAMPLED_TABLES, Entry, Settings
 from gops.entrants.programs import command_words, program
 from gops.entrants.references import BUILT_INS, expand, files_named, human_in, with_slashes
 from gops.entrants.specs import BotSpec, FolderBot, Human
@@ -40,8 +42,11 @@ from gops.hosting.limits import UNLIMITED, Limits
 from gops.submissions.unpack import ExceptError, read_exports, read_one_hand_in
 
 
-def read_settings(path: Path, *, for_tournament: bool, with_bots: bool = True) -> Settings:
-    return _settings(read_document(path), Reader(path), for_tournament, with_bots)
+def read_settings(
+    path: Path, *, for_tournament: bool, with_bots: bool = True, minutes: float | None = None
+) -> Settings:
+    """`minutes` overrides the file's."""
+    return _settings(read_document(path), Reader(path), for_tournament, with_bots, minutes)
 
 
 def settings_from(config: Mapping[str, Any]) -> Settings:
@@ -49,7 +54,13 @@ def settings_from(config: Mapping[str, Any]) -> Settings:
     return _settings(document_from_mapping(config), Reader(None), for_tournament=True)
 
 
-def _settings(root: Node, reader: Reader, for_tournament: bool, with_bots: bool = True) -> Settings:
+def _settings(
+    root: Node,
+    reader: Reader,
+    for_tournament: bool,
+    with_bots: bool = True,
+    minutes: float | None = None,
+) -> Settings:
     if not isinstance(root, MappingNode):
         example = "`bots: [random, one-up]`"
         raise InputError(f"{reader.place(root)}: the file must have `key: value` lines: {example}")
@@ -67,12 +78,19 @@ def _settings(root: Node, reader: Reader, for_tournament: bool, with_bots: bool 
     elif "games" in nodes and is_match and for_tournament:
         advice = "change `games` to `matches`, or remove `target`"
         reader.add_problem(nodes["target"], f"`target` is only for matches; {advice}")
+    minutes = (minutes or keys.minutes or None) if for_tournament else None
+    if minutes and keys.pairing == "knockout":
+        advice = "remove `minutes` or --minutes, and set `games`"
+        reader.add_problem(nodes["pairing"], f"a knockout cannot stop on time; {advice}")
+    deals = MAX_DEALS if minutes else DEFAULT_MATCHES if is_match else DEFAULT_GAMES
     copied = {key: value for key, value in given(keys).items() if key in Settings._fields}
     flag = copied.pop("sandbox", None)
     settings = Settings(**copied, path=reader.path)._replace(
         name=keys.name or (reader.path.stem if reader.path else "Tournament"),
         setup=Setup(Rules(**given(rules)), (keys.target or DEFAULT_TARGET) if is_match else None),
-        deals=(keys.matches or DEFAULT_MATCHES) if is_match else (keys.games or DEFAULT_GAMES),
+        deals=(keys.matches if is_match else keys.games) or deals,
+        minutes=minutes,
+        max_tables=keys.max_tables or (SAMPLED_TABLES if (keys.seats or 2) > 2 else MAX_TABLES),
         limits=Limits(**given(limits)),
         stated_limits=UNLIMITED._replace(**given(limits)),
     )

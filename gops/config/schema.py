@@ -27,6 +27,7 @@ from gops.game.seeds import MAX_SEED
 from gops.hosting.limits import MAX_SECONDS, MIN_SECONDS, WHOLE_NUMBER_RANGES, Limits
 
 MAX_DEALS, MAX_TABLES, MAX_ENTRANTS = 100_000_000, 100_000, 1000
+MAX_MINUTES = 100_000
 
 
 def _text(node: Node) -> str:
@@ -93,6 +94,9 @@ class FileKeys(BaseModel):
     seed: Whole = _range(0, MAX_SEED)
     games: Whole = _range(1, MAX_DEALS)
     matches: Whole = _range(1, MAX_DEALS)
+    minutes: Seconds = Field(
+        0, gt=0, le=MAX_MINUTES, description=f"a number above 0, up to {MAX_MINUTES:,}"
+    )
     target: Whole = _range(1, MAX_TARGET)
     seats: Whole = _range(MIN_SEATS, MAX_SEATS)
     pairing: Annotated[PairingName, BeforeValidator(_word)] = _one_of(PairingName)

@@ -18,7 +18,7 @@ from gops.game.contest import Setup
 from gops.hosting.limits import UNLIMITED, Limits
 from gops.hosting.sandbox import Sandbox
 
-DEFAULT_GAMES, DEFAULT_MATCHES = 1000, 100
+DEFAULT_GAMES, DEFAULT_MATCHES, SAMPLED_TABLES = 1000, 100, 5000
 
 PairingName: TypeAlias = Literal["round-robin", "gauntlet", "knockout"]
 """`tournament/schedule.py` implements each."""
@@ -38,9 +38,10 @@ class Settings(NamedTuple):
     setup: Setup = Setup()
     deals: int = DEFAULT_GAMES
     """The games, or matches, that each table plays."""
+    minutes: float | None = None
     seats: int = 2
     pairing: PairingName = "round-robin"
-    max_tables: int = 5000
+    max_tables: int = SAMPLED_TABLES
     seeding: str = ""
     """A results folder, from `folder`. `results/recorded.py` applies this and `top`."""
     top: int | None = None

@@ -18,8 +18,9 @@ from gops.display.text import (
     wrapped,
 )
 from gops.game.rules import STANDARD
-from gops.hosting.limits import Timing
+from gops.hosting.limits import Limits, Timing
 from gops.stats.standings import Row, Season, SeasonRow, Standings, Tie
+from gops.tournament.pace import SLOW_BID_SECONDS
 from gops.tournament.schedule import Schedule
 
 ResultsFormat: TypeAlias = Literal["table", "markdown", "csv", "json"]
@@ -98,6 +99,8 @@ def _tables(
     rows = standings.standings
     if not rows:
         return ["No bot is left to rank."]
+    if not standings.complete and not standings.played:
+        return ["Not every table has played its first deal, so there is nothing to rank yet."]
     columns = [name for name in stat_columns(rows[0]) if name != "Faults" or standings.faults]
     cells = [
         [rank_text(row), format_name(row.name), *(stat_columns(row)[column] for column in columns)]
@@ -276,8 +279,13 @@ def bid_time(seconds: float) -> str:
     return f"{1000 * seconds:.{1 if seconds >= 0.001 else 3}f} ms"
 
 
-def timings_text(timings: Mapping[str, Timing]) -> str:
-    timed = sorted((name for name in timings if timings[name].bids), key=lambda n: -timings[n].mean)
+def timings_text(timings: Mapping[str, Timing], limits: Limits) -> str:
+    """List the bots that slow the run, or that came near the limit on a bid."""
+    near = limits.bid_seconds / 2
+    timed = [
+        n for n, each in timings.items() if each.mean >= SLOW_BID_SECONDS or each.slowest > near
+    ]
+    timed.sort(key=lambda name: -timings[name].mean)
     names = zip(timed, short_names(timed, 40), strict=True)
     pieces = [f"{short} {bid_time(timings[name].mean)}," for name, short in names]
     if len(pieces) > _MAX_BOTS_LISTED:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from itertools import count, groupby
+from itertools import count, groupby, takewhile
 from math import inf
 from pathlib import Path
 from typing import NamedTuple
@@ -88,11 +88,11 @@ def open_run(path: Path, warn: Callable[[str], None]) -> RecordedRun:
     return RecordedRun(record, header, commands, (stored.complete, stored.played))
 
 
-def recount(run: RecordedRun, check_bids: bool = True) -> Recount:
+def recount(run: RecordedRun, check_bids: bool = True, deals: float = inf) -> Recount:
     """Add up a record, and raise if a contest is damaged, missing or repeated.
 
     Each table must have its deals in order, from the first. The order of the tables, and of the
-    seats at each, does not matter.
+    seats at each, does not matter. Only the first `deals` count, and only whole passes.
     """
     record, header, names = run.record, run.header, run.header.names
     keys = ("name", "seed", "deals", "seats", "pairing", "max_tables")
@@ -103,13 +103,17 @@ def recount(run: RecordedRun, check_bids: bool = True) -> Recount:
     schedule = Schedule(settings, list(map(BotSpec, names)), header.seed)
     scoreboard, numbers = schedule.new_scoreboard(), {name: at for at, name in enumerate(names)}
     first_faults: dict[tuple[Lineup, int, Kind], int] = {}
+    has_passes = header.version >= 3
+    groups = (schedule.groups, 0 if has_passes else schedule.max_deals)
     contests = ((at, record.decode(at, line)) for at, line in record.lines())
     for players, stretch in groupby(contests, lambda each: sorted(each[1].players)):
         lineup = tuple(sorted(numbers.get(name, -1) for name in players))
         seated = tuple(names[bot] for bot in lineup)
-        builder = TallyBuilder(seated, (schedule.groups, schedule.max_deals))
+        builder = TallyBuilder(seated, groups)
         first = scoreboard.tables[lineup].played if lineup in scoreboard.tables else 0
         for (number, contest), (deal, seed) in zip(stretch, _deals(header.seed, first)):  # noqa: B905
+            if deal >= deals:
+                break
             if check_bids:
                 record.replay(number, contest)
             is_table = lineup[0] >= 0 and len(lineup) == header.seats
@@ -120,7 +124,16 @@ def recount(run: RecordedRun, check_bids: bool = True) -> Recount:
             builder.add(deal, seed, contest.totals, contest.forfeits, contest.players)
             for fault in contest.faults:
                 first_faults.setdefault((lineup, numbers[fault.bot], fault.kind), number)
-        scoreboard.add(lineup, builder.tally())
+        if first < deals:
+            scoreboard.add(lineup, builder.tally())
+    is_league = header.pairing != "knockout"
+    if is_league and not scoreboard.tables.keys() <= {*schedule.lineups}:
+        raise record.damaged(0, "the header does not fit the tables that were played")
+    if has_passes and is_league and deals == inf:
+        played = schedule.deals_played(scoreboard)
+        if played < header.deals and any(map(scoreboard.is_counted, schedule.lineups)):
+            ends = takewhile(played.__ge__, (cut.stop for cut in schedule.all_cuts()))
+            return recount(run, False, max(ends, default=0))
     return Recount(schedule, scoreboard, _is_complete(run, schedule, scoreboard), first_faults)
 
 
@@ -133,8 +146,6 @@ def _is_complete(run: RecordedRun, schedule: Schedule, scoreboard: Scoreboard) -
     """Only standings.json can tell a record that has lost contests from one that was stopped."""
     played = {lineup: table.played for lineup, table in scoreboard.tables.items()}
     round = next(schedule.rounds(scoreboard), None)
-    if not schedule.bracket(scoreboard) and not played.keys() <= {*schedule.lineups}:
-        raise run.record.damaged(0, "the header does not fit the tables that were played")
     if not round or all(
         played.get(lineup, 0) >= round.deals.stop
         for lineup in filter(scoreboard.is_counted, round.lineups)

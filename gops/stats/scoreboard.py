@@ -7,6 +7,7 @@ is worked out from the scoreboard alone. In a bracket, bots are numbered by seed
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from copy import copy
 from itertools import combinations
 from operator import add
 from typing import NamedTuple, TypeAlias
@@ -67,7 +68,10 @@ def counts_in_group(seats: int) -> int:
 
 
 class TallyBuilder:
-    """Builds a Tally a contest at a time. `groups` is (number of groups, number of deals)."""
+    """Builds a Tally a contest at a time. `groups` is (number of groups, number of deals).
+
+    If the number of deals is 0, they go to the groups in turn, however many there come to be.
+    """
 
     def __init__(self, names: tuple[str, ...], groups: tuple[int, int]) -> None:
         self._names = names
@@ -94,7 +98,8 @@ class TallyBuilder:
             if fault.kind in STRIKE_KINDS:
                 self._strikes[fault.bot] += 1
                 self.has_disqualified_bot |= self._strikes[fault.bot] >= MAX_STRIKES
-        self._outcomes[deal * self._groups // self._deals, totals, forfeited] += 1
+        group = deal * self._groups // self._deals if self._deals else deal % self._groups
+        self._outcomes[group, totals, forfeited] += 1
 
     def tally(self) -> Tally:
         seats = len(self._names)
@@ -146,6 +151,11 @@ class TableTotals:
         for key, faults in tally.faults.items():
             self.faults[key] = faults.after(self.faults.get(key))
 
+    def copy(self) -> "TableTotals":
+        twin = copy(self)
+        twin.faults, twin._counts = {**self.faults}, self._counts[:]
+        return twin
+
     def played_by_group(self) -> Sequence[int]:
         return self._counts[:: self._width]
 
@@ -179,6 +189,12 @@ class Scoreboard:
         self.removed: set[int] = set()
         """The bots that the organiser took out after the run."""
         self._strikes: Counter[int] = Counter()
+
+    def copy(self) -> "Scoreboard":
+        twin = Scoreboard(0)
+        vars(twin).update({name: copy(value) for name, value in vars(self).items()})
+        twin.tables = {lineup: table.copy() for lineup, table in self.tables.items()}
+        return twin
 
     def is_counted(self, lineup: Lineup) -> bool:
         """Return whether a table counts. In a knockout, a disqualified bot's earlier ties do."""

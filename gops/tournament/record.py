@@ -9,6 +9,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import asdict
+from itertools import chain
 from typing import Annotated, Any, TypeAlias
 
 import msgspec
@@ -43,9 +44,9 @@ from gops.tournament.runner import Batch, BatchResult
 from gops.tournament.schedule import Schedule
 
 _SETUP = ("rules", "target", "prizes", "tie_turns")
-TABLE_SETTINGS = (*_SETUP, "seed", "deals", "seats", "limits", "isolate")
+TABLE_SETTINGS = (*_SETUP, "seed", "seats", "limits", "isolate")
 """What decides the contests of a table, besides its bots."""
-RUN_SETTINGS = (*TABLE_SETTINGS, "name", "pairing", "max_tables")
+RUN_SETTINGS = (*TABLE_SETTINGS, "deals", "name", "pairing", "max_tables")
 
 
 class Entrant(Struct):
@@ -152,13 +153,18 @@ def differences(
 
 
 Warn: TypeAlias = Callable[[str], None]
-Spans: TypeAlias = dict[tuple[tuple[str, ...], range], range]
-"""The bytes of a record that hold each whole batch, by the batch's players and deals."""
+BatchKey: TypeAlias = tuple[tuple[str, ...], int]
+Spans: TypeAlias = dict[BatchKey, range]
+"""The bytes of a record that hold each whole batch, by the batch's players and first deal."""
 
 
-def table_key(names: tuple[str, ...]) -> tuple[str, ...]:
+def _table(names: tuple[str, ...]) -> tuple[str, ...]:
     """The order of the list decides the seats only at a table of two."""
     return names if len(names) == 2 else tuple(sorted(names))
+
+
+def batch_key(batch: Batch) -> BatchKey:
+    return _table(batch.names), batch.deals.start
 
 
 def earlier_seed(record: Record) -> int:
@@ -180,13 +186,15 @@ class KeptBatches:
         self.record, self.spans = record, spans
 
     def result(self, batch: Batch) -> BatchResult | None:
-        if not (span := self.spans.get((table_key(batch.names), batch.deals))):
+        """A batch that is cut short by the time is the start of the whole one."""
+        if not (span := self.spans.get(batch_key(batch))):
             return None
-        builder, lines = TallyBuilder(batch.names, batch.groups), b"".join(self.record.read(span))
-        for deal, line in zip(batch.deals, lines.split(b"\n")[:-1], strict=False):
+        builder = TallyBuilder(batch.names, batch.groups)
+        lines = b"".join(self.record.read(span)).split(b"\n")[:-1][: len(batch.deals)]
+        for deal, line in zip(batch.deals, lines, strict=False):
             contest = self.record.decode(0, line)
             builder.add(deal, contest.seed, contest.totals, contest.forfeits, contest.players)
-        return BatchResult(builder.tally(), lines, {}, {})
+        return BatchResult(builder.tally(), b"\n".join([*lines, b""]), {}, {})
 
 
 class OwnRecord(KeptBatches):
@@ -202,19 +210,29 @@ class OwnRecord(KeptBatches):
         self._end = max((span.stop for span in spans.values()), default=record.header_size)
 
     def add(self, batch: Batch, result: BatchResult) -> None:
-        if not (span := self.spans.pop((table_key(batch.names), batch.deals), None)):
+        if not (span := self.spans.pop(batch_key(batch), None)):
             self._folder.write_lines(result.lines, at=self._end)
             span = range(self._end, self._end + len(result.lines))
             self._end = span.stop
+        span = span[: len(result.lines)]
         if self._in_order[-1].stop == span.start:
             span = range(self._in_order.pop().start, span.stop)
         self._in_order.append(span)
 
-    def finish(self) -> None:
+    def end_pass(self) -> None:
+        self._whole_passes = [*self._in_order]
+
+    def finish(self, deals: int | None = None) -> None:
+        """With `deals`, keep only whole passes, as the record of a run of that many deals."""
         self._folder.write_lines(b"", at=self._end)
-        if self._in_order != [range(self._end)]:
+        pieces = self.record.read(*self._in_order)
+        if deals:
+            first, *rest = self._whole_passes
+            contests = self.record.read(first[self.record.header_size :], *rest)
+            pieces = chain([json_line(self.record.header | {"deals": deals})], contests)
+        if deals or self._in_order != [range(self._end)]:
             with self._folder.writing():
-                write_atomically(self.record.path, self.record.read(*self._in_order))
+                write_atomically(self.record.path, pieces)
 
 
 def batches_to_resume(record: Record, schedule: Schedule, now: dict[str, Any], warn: Warn) -> Spans:
@@ -230,6 +248,8 @@ def batches_to_resume(record: Record, schedule: Schedule, now: dict[str, Any], w
         reasons.append("the `bots` are in another order")
     if before != after and (seeding := schedule.settings.seeding):
         reasons.append(f"the `seeding` comes from {seeding}, which may have changed")
+    if record.header["deals"] == MAX_DEALS != now["deals"]:
+        reasons.append("it was begun with a time limit, so give --minutes again")
     if reasons:
         raise InputError(
             *(f"cannot resume {record.path.parent}: {each}" for each in reasons),
@@ -243,7 +263,9 @@ def batches_to_resume(record: Record, schedule: Schedule, now: dict[str, Any], w
 
 
 def batches_to_reuse(record: Record, schedule: Schedule, now: dict[str, Any], warn: Warn) -> Spans:
-    if reasons := list(differences(record.header, now, TABLE_SETTINGS)):
+    is_knockout = "knockout" in (record.header["pairing"], now["pairing"])  # it has extra deals
+    keys = (*TABLE_SETTINGS, "deals") if is_knockout else TABLE_SETTINGS
+    if reasons := list(differences(record.header, now, keys)):
         warn(f"Nothing can be reused from {record.path.parent}: {'; '.join(reasons)}.")
         return {}
     changed = _changed_bots(record, schedule, now)
@@ -285,7 +307,7 @@ def _whole_batches(record: Record, schedule: Schedule, names: set[str], warn: Wa
             warn(f"{record.path}:{number + 1}: this contest is damaged, so its batch is not kept.")
             due.clear()
             continue
-        players, seed = table_key(result.players), result.seed
+        players, seed = _table(result.players), result.seed
         if seed in cuts and names.issuperset(players):
             deals, start, builder = cuts[seed], end - len(line), TallyBuilder(players, (1, 1))
             due = deque((players, each) for each in deal_seeds(schedule.seed, deals))
@@ -294,12 +316,11 @@ def _whole_batches(record: Record, schedule: Schedule, names: set[str], warn: Wa
             continue
         builder.add(0, seed, result.totals, result.faults, result.players)
         if not due or builder.has_disqualified_bot:
-            spans.setdefault((players, deals), range(start, end))
+            spans.setdefault((players, deals.start), range(start, end))
             due.clear()
     return spans
 
 
 def _has_only_other_deals(record: Record, schedule: Schedule) -> bool:
     seeds = {result.seed for _, result in Selection(record, ContestFilter(), lambda _: None)}
-    cuts = (deal_seeds(schedule.seed, deals) for deals in schedule.all_cuts())
-    return bool(seeds) and all(map(seeds.isdisjoint, cuts))
+    return bool(seeds) and seeds.isdisjoint(deal_seeds(schedule.seed, range(1000)))

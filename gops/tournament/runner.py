@@ -8,7 +8,8 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from time import perf_counter
 from typing import NamedTuple
 
 from gops.game.contest import Result
@@ -30,6 +31,11 @@ class BatchResult:
     printed: dict[str, str]
     """The start of what each bot printed."""
     timings: dict[str, Timing]
+    turns: int = field(default=0, kw_only=True)
+    deal_seconds: float = field(default=0.0, kw_only=True)
+    """How long a contest took by the wall clock. The first, which is slower, counts only alone."""
+    timeouts: dict[str, tuple[str, ...]] = field(default_factory=dict, kw_only=True)
+    """More on each bot's first timeout. It differs from run to run, so it is only shown."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +62,10 @@ class Batch(Job[BatchResult]):
 
     def summarise(self, contests: Iterator[Result], table: Table) -> BatchResult:
         builder, lines = TallyBuilder(self.names, self.groups), []
+        games, times = 0, [perf_counter()]
         for deal, result in zip(self.deals, contests, strict=False):
+            games += len(result.games)
+            times.append(perf_counter())
             builder.add(deal, result.seed, result.totals, result.faults, result.players)
             if self.keep_lines:
                 lines.append(contest_line(result))
@@ -65,7 +74,22 @@ class Batch(Job[BatchResult]):
         table.close()  # a bot may print as it exits
         printed = {name: proxy.printed for name, proxy in table.proxies.items()}
         timings = {name: timer.timing for name, timer in table.timers.items()}
-        return BatchResult(builder.tally(), b"".join(lines), printed, timings)
+        tally, times = builder.tally(), times[1:] if len(times) > 2 else times
+        details = {name: proxy.fault_details for name, proxy in table.proxies.items()}
+        timeouts = {
+            self.names[seat]: details.get(self.names[seat], {}).get(first.message, ())
+            for (seat, kind), first in tally.faults.items()
+            if kind == "timeout"
+        }
+        return BatchResult(
+            tally,
+            b"".join(lines),
+            printed,
+            timings,
+            turns=games * self.setup.rules.cards,
+            deal_seconds=(times[-1] - times[0]) / max(len(times) - 1, 1),
+            timeouts=timeouts,
+        )
 
 
 class Reporter:
@@ -105,7 +129,7 @@ class Runner:
     def __init__(
         self, pool: Pool, scoreboard: Scoreboard, should_stop: Callable[[], bool] = lambda: False
     ) -> None:
-        self.scoreboard, self._pool, self._should_stop = scoreboard, pool, should_stop
+        self.scoreboard, self._pool, self.should_stop = scoreboard, pool, should_stop
         self.was_stopped = False
         self._faulty_batches: dict[tuple[Lineup, int, Kind], Batch] = {}
         """The first batch with each kind of fault, for each seat of each table."""
@@ -131,11 +155,15 @@ class Runner:
         while True:
             while len(queue) < 4 * self._pool.size + 16 and (batch := next(batches, None)):
                 queue.append((batch, submit(batch) if is_counted(batch.lineup) else None))
-            self.was_stopped = bool(queue) and self._should_stop()
-            if self.was_stopped or not queue:
+            if not queue:
                 return
             (batch, pending), result = queue[0], None
             if pending and is_counted(batch.lineup):
+                if self.should_stop():
+                    self.was_stopped = True
+                    for waiting in filter(None, (job for _, job in queue)):
+                        waiting.cancel()
+                    return
                 try:
                     result = pending.result(timeout=0.2)
                 except TimeoutError:

@@ -82,10 +82,16 @@ GAMES_PER_MATCH = 5
 """Roughly, for estimates."""
 
 _MAX_COUNTS_KEPT = 3_000_000
+_PASS_ENDS, _LONGEST_PASS = (1, 100, 200, 400, 700), 1000
+"""In games. Starting two hand-ins takes as long as 70 quick games, so passes must be few."""
 
 
 class Schedule:
-    """The cuts decide results, because a bot's globals last for one batch."""
+    """In a pass, every table plays one batch of the same deals.
+
+    The cuts decide results, because a bot's globals last for one batch. So they depend on nothing
+    but the number of the deal, and a run that is ended early matches one with fewer `games`.
+    """
 
     def __init__(
         self, settings: Settings, bots: list[BotSpec], seed: int, keep_lines: bool = False
@@ -94,14 +100,11 @@ class Schedule:
         self._is_knockout = settings.pairing == "knockout"
         self.lineups = _expected_lineups(settings, len(bots), seed)
         """All the tables of the run. For a knockout it is a guess, for the progress bar."""
-        self.contests = len(self.lineups) * settings.deals
         self.max_deals = settings.deals + (MAX_EXTRA_DEALS if self._is_knockout else 0)
         # Intervals come from the spread between groups of deals, whose count bounds the memory.
         affordable = _MAX_COUNTS_KEPT // (len(self.lineups) * counts_in_group(settings.seats))
         self.groups = min(self.max_deals, max(20, min(affordable, 200)))
-        self.games_per_contest = games = GAMES_PER_MATCH if settings.setup.target else 1
-        # The size must not depend on who else has entered.
-        self.batch_size = min(1000, max(100, settings.deals * games // 4)) // games
+        self.games_per_contest = GAMES_PER_MATCH if settings.setup.target else 1
 
     def new_scoreboard(self) -> Scoreboard:
         return Scoreboard(self.groups, is_knockout=self._is_knockout)
@@ -134,12 +137,7 @@ class Schedule:
             deals = range(played, max(played + 1, self.settings.deals))
             yield Round([tie.lineup for tie in ties], deals)
 
-    def progress(self, batch: Batch) -> int:
-        """Return how many of `contests` a batch holds. Extra deals are not among them."""
-        return len(batch.deals) if batch.deals.start < self.settings.deals else 0
-
     def batches(self, round: Round) -> Iterator[Batch]:
-        """Visit every table on each run of deals, so that partial standings are fair."""
         for deals in self._cuts(round.deals):
             for lineup in round.lineups:
                 yield Batch(
@@ -148,15 +146,23 @@ class Schedule:
                     *self.settings.conditions,
                     seed=self.seed,
                     deals=deals,
-                    groups=(self.groups, self.max_deals),
+                    groups=(self.groups, 0),
                     keep_lines=self._keep_lines,
                     seeds_by_name=True,
                 )
 
     def all_cuts(self) -> Iterator[range]:
-        """Yield each run of deals that a batch can have. Extra deals are played one at a time."""
-        yield from self._cuts(range(self.settings.deals))
-        yield from (range(deal, deal + 1) for deal in range(self.settings.deals, self.max_deals))
+        """Yield the deals of each pass."""
+        return self._cuts(range(self.max_deals))
+
+    def pass_end(self, deal: int) -> int:
+        """Return the first deal of the next pass. Extra deals are played one at a time."""
+        longest = _LONGEST_PASS // self.games_per_contest
+        ends = (max(end // self.games_per_contest, 1) for end in _PASS_ENDS)
+        end = next((end for end in ends if end > deal), (deal // longest + 1) * longest)
+        return max(min(end, self.settings.deals), deal + 1)
 
     def _cuts(self, deals: range) -> Iterator[range]:
-        return (deals[at : at + self.batch_size] for at in range(0, len(deals), self.batch_size))
+        while cut := deals[: self.pass_end(deals.start) - deals.start]:
+            yield cut
+            deals = deals[len(cut) :]

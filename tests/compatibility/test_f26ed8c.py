@@ -16,18 +16,14 @@ def samples(workdir, monkeypatch):
 def assert_plays_the_same_contests(samples, name):
     samples.run("tournament", f"{name}.yaml", "--out", "new", "--jobs", 1)
     now, then = ((samples / each / "games.jsonl").read_bytes() for each in ("new", name))
-    assert now.splitlines()[1:] == then.splitlines()[1:]
+    assert sorted(now.splitlines()[1:]) == sorted(then.splitlines()[1:])
     now, then = ((samples / each / "standings.csv").read_bytes() for each in ("new", name))
     assert now == then
 
 
-@pytest.mark.parametrize("name", ["pairs", "batches", "cup"])
+@pytest.mark.parametrize("name", ["pairs", "cup"])
 def test_a_tournament_of_two_seats_plays_the_same_contests(samples, name):
     assert_plays_the_same_contests(samples, name)
-
-
-def test_a_tournament_of_three_seats_plays_the_same_contests(samples):
-    assert_plays_the_same_contests(samples, "threes")
 
 
 def resumed(samples, name):

@@ -40,7 +40,7 @@ def test_reordering_the_list_or_adding_entrants_changes_no_bid_at_another_table(
 @pytest.mark.parametrize("games", [10, 1000, 100_000])
 def test_batches_are_cut_alike_for_any_field(games):
     fields = ([built_in("random")] * count for count in (2, 90))
-    assert len({Schedule(Settings(deals=games), bots, 1).batch_size for bots in fields}) == 1
+    assert len({(*Schedule(Settings(deals=games), bots, 1).all_cuts(),) for bots in fields}) == 1
 
 
 def test_identical_bots_finish_in_an_order_that_is_luck():
