@@ -1,9 +1,12 @@
 """Turns a tournament file into Settings, and a bot.yaml into a bot, listing all that is wrong."""
 
+import json
 import os
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +37,7 @@ from gops.config.schema import (
 from gops.config.settings import DEFAULT_GAMES, DEFAULT_MATCHES, SAMPLED_TABLES, Entry, Settings
 from gops.entrants.programs import command_words, program
 from gops.entrants.references import BUILT_INS, expand, files_named, human_in, with_slashes
-from gops.entrants.specs import BotSpec, FolderBot, Human
+from gops.entrants.specs import BotSpec, FolderBot, Human, code_of
 from gops.errors import InputError, did_you_mean
 from gops.game.contest import Setup
 from gops.game.rules import DEFAULT_TARGET, Rules
@@ -139,6 +142,7 @@ def read_entries(reader: Reader, bots: Node, for_tournament: bool) -> tuple[Entr
         if len(found) > MAX_ENTRANTS:
             reader.add_problem(node, too_many)
             return ()
+    found = list(zip([node for node, _ in found], _told_apart([e for _, e in found]), strict=True))
     counts = Counter(entry.player.name for _, entry in found)
     entries: list[Entry] = []
     named: dict[str, str] = {}
@@ -157,6 +161,64 @@ def read_entries(reader: Reader, bots: Node, for_tournament: bool) -> tuple[Entr
             named[player.name] = here
             entries.append(entry._replace(player=player))
     return tuple(entries)
+
+
+def _told_apart(entries: list[Entry]) -> Iterator[Entry]:
+    """Name the entries of one bot after the params in which they differ, unless they have names."""
+    alike = defaultdict(list)
+    for player, *_ in entries:
+        if isinstance(player, BotSpec):
+            alike[player.name, code_of(player)].append(player.params)
+    for entry in entries:
+        if isinstance(bot := entry.player, BotSpec) and not (entry.is_named or bot.hand_in):
+            others = alike[bot.name, code_of(bot)]
+            keys = [k for k in bot.params if any(e.get(k, ...) != bot.params[k] for e in others)]
+            entry = entry._replace(player=_named_after(bot, keys))
+        yield entry
+
+
+def _named_after(bot: BotSpec, keys: Iterable[str]) -> BotSpec:
+    def word(key: str) -> str:
+        value = bot.params[key]
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        return f"{key}={bot.spellings.get(key) or text}"
+
+    return replace(bot, name=" ".join([bot.name, *map(word, keys)]))
+
+
+def _grid(reader: Reader, keys: EntryKeys, players: Sequence[BotSpec | Human]) -> list[BotSpec]:
+    """Enter each bot once for each combination of the values."""
+    before, axes = reader.problems, reader.mapping(keys.grid, "grid")
+    bots = [player for player in players if isinstance(player, BotSpec)]
+    if len(bots) < len(players):
+        reader.add_problem(keys.grid, "a human takes no params; remove `grid`")
+    if not axes and reader.problems == before:
+        reader.expected(keys.grid, "grid", "a list of values for each param, as in {by: [1, 2]}")
+    for key, axis in axes.items():
+        if not isinstance(axis, SequenceNode) or not axis.value:
+            reader.expected(axis, key, "a list of values, as in [1, 2], because it is in `grid`")
+        elif bots and key in bots[0].params:
+            reader.add_problem(axis, f"'{key}' is in both `params` and `grid`; remove one of them")
+    if reader.problems != before:
+        return []
+    if (
+        prod(len(axis.value) for axis in axes.values()) * len(bots) * (keys.copies or 1)
+        > MAX_ENTRANTS
+    ):
+        problem = f"this `grid` is over the limit of {MAX_ENTRANTS:,} entrants; list fewer values"
+        reader.add_problem(keys.grid, problem)
+        return []
+    return [
+        _named_after(_with_params(reader, bot, dict(zip(axes, values, strict=True))), axes)
+        for bot in bots
+        for values in product(*(axis.value for axis in axes.values()))
+    ]
+
+
+def _with_params(reader: Reader, bot: BotSpec, params: dict[str, Node]) -> BotSpec:
+    values = {key: reader.param(value) for key, value in params.items()}
+    spellings = {key: spelling(value) for key, value in params.items() if is_plain(value)}
+    return replace(bot, params={**bot.params, **values}, spellings={**bot.spellings, **spellings})
 
 
 def _name_with_id(bot: BotSpec) -> str:
@@ -178,10 +240,13 @@ def _item(reader: Reader, node: Node, for_tournament: bool) -> list[Entry]:
             players = [replace(bot, file_patterns=keys.files) for bot in own]
         elif players:
             reader.add_problem(nodes["files"], "`files` goes only with a bot's file or a `command`")
+    if "grid" in nodes:
+        players = _grid(reader, keys, players)
     if keys.copies and keys.copies > 1:
         numbers = range(1, keys.copies + 1)
         players = [replace(p, name=p.name and f"{p.name} {n}") for p in players for n in numbers]
-    return [Entry(p, reader.place(node), "" if isinstance(p, Human) else keys.bot) for p in players]
+    place, is_named = reader.place(node), bool(keys.name)
+    return [Entry(p, place, "" if isinstance(p, Human) else keys.bot, is_named) for p in players]
 
 
 def _nodes(reader: Reader, node: Node, known: list[str]) -> dict[str, Node]:
@@ -191,9 +256,7 @@ def _nodes(reader: Reader, node: Node, known: list[str]) -> dict[str, Node]:
 def _players(
     reader: Reader, node: Node, nodes: dict[str, Node], keys: BotKeys, for_tournament: bool
 ) -> Sequence[BotSpec | Human]:
-    params = reader.mapping(keys.params, "params")
-    values = {key: reader.param(value) for key, value in params.items()}
-    human = human_in(keys.bot)
+    params, human = reader.mapping(keys.params, "params"), human_in(keys.bot)
     if "bot" in nodes and keys.command:
         reader.add_problem(node, "give a `bot` or a `command`, not both")
     elif keys.command:
@@ -201,7 +264,7 @@ def _players(
         build = _words(reader, keys.build, "build", "[javac, Steady.java]") if keys.build else ()
         if command and (build or not keys.build):
             spec = program(command, reader.folder, build)
-            return [replace(spec, name=keys.name or spec.name, params=values)]
+            return [_with_params(reader, replace(spec, name=keys.name or spec.name), params)]
     elif "bot" not in nodes:
         reader.add_problem(node, "this entry needs a `bot`, as in `bot: one-up`, or a `command`")
     elif keys.build:
@@ -213,13 +276,12 @@ def _players(
     elif human:
         return [replace(human, name=keys.name or human.name)]
     elif keys.bot:
-        spellings = {key: spelling(value) for key, value in params.items() if is_plain(value)}
         try:
             bots = expand(keys.bot, reader.folder)
         except InputError as error:
             reader.add_problem(nodes["bot"], str(error))
             return []
-        bots = [replace(bot, params=values, spellings=spellings) for bot in bots]
+        bots = [_with_params(reader, bot, params) for bot in bots]
         if not keys.name or len(bots) == 1:
             return [replace(bot, name=keys.name or bot.name) for bot in bots]
         problem = f"'{keys.bot}' holds {len(bots)} bots, and they cannot share one `name`"

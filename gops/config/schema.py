@@ -131,6 +131,7 @@ class BotKeys(BaseModel):
 
 
 class EntryKeys(BotKeys):
+    grid: Any = None
     copies: Whole = _range(1, MAX_ENTRANTS)
     files: Annotated[tuple[PathText, ...], BeforeValidator(_items)] = Field((), description="paths")
 

@@ -30,6 +30,7 @@ class Entry(NamedTuple):
     """The file and line that asked for this player."""
     reference: str = ""
     """Its `bot` as that was typed, which may be a folder or a pattern."""
+    is_named: bool = False
 
 
 class Settings(NamedTuple):

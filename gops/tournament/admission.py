@@ -60,7 +60,7 @@ def admit(
 
     If the run cannot go on, raise with the config's problems and the entrants' together.
     """
-    entrants = [(bot, at) for bot, at, _ in settings.entries if isinstance(bot, BotSpec)]
+    entrants = [(bot, at) for bot, at, *_ in settings.entries if isinstance(bot, BotSpec)]
     bots = [bot for bot, _ in entrants]
     for note in passed_over(settings.references, settings.folder, bots):
         warn(note)

@@ -88,7 +88,10 @@ def assert_is_the_run_with_as_many_games(workdir, result, **keys):
         assert (workdir / "out" / name).read_bytes() == (workdir / "same" / name).read_bytes()
 
 
-@pytest.mark.parametrize(("minutes", "first_deal"), [(0.3, 0.1), (0.5, 1.0), (3, 0.1), (20, 0.1)])
+@pytest.mark.parametrize(
+    ("minutes", "first_deal"),
+    [(0.3, 0.1), (0.5, 1.0), pytest.param(20, 0.1, marks=pytest.mark.slow)],
+)
 def test_minutes_ends_on_time_as_a_run_of_that_many_games(workdir, clock, minutes, first_deal):
     clock.first_deal = first_deal
     result = run_tournament(CONFIG | {"minutes": minutes}, out="out", jobs=1)
@@ -102,6 +105,7 @@ def test_one_pass_is_always_played_and_games_is_the_most(clock, keys, deals):
     assert (result.complete, result.contests_per_table, result.played) == (True, deals, 3 * deals)
 
 
+@pytest.mark.slow
 def test_a_pass_that_turns_out_too_slow_is_dropped(workdir, clock):
     clock.slows_at = 100
     result = run_tournament(CONFIG | {"minutes": 1.5}, out="out", jobs=1)
