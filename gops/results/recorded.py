@@ -100,10 +100,10 @@ def recount(run: RecordedRun, check_bids: bool = True, deals: float = inf) -> Re
     settings = settings._replace(
         limits=Limits(*(header.limits.get(k, inf) for k in Limits._fields))
     )
-    schedule = Schedule(settings, list(map(BotSpec, names)), header.seed)
+    has_passes = header.version >= 3
+    schedule = Schedule(settings, list(map(BotSpec, names)), header.seed, is_old=not has_passes)
     scoreboard, numbers = schedule.new_scoreboard(), {name: at for at, name in enumerate(names)}
     first_faults: dict[tuple[Lineup, int, Kind], int] = {}
-    has_passes = header.version >= 3
     groups = (schedule.groups, 0 if has_passes else schedule.max_deals)
     contests = ((at, record.decode(at, line)) for at, line in record.lines())
     for players, stretch in groupby(contests, lambda each: sorted(each[1].players)):

@@ -178,11 +178,12 @@ class FaultSummary(NamedTuple):
 class Scoreboard:
     """The totals of every table so far, and the bots that have been disqualified.
 
-    With `groups=0` it keeps no counts by group, and so cannot give standings.
+    With `groups=0` it keeps no counts by group, and so cannot give standings. A batch cannot know
+    of strikes in earlier ones, so `caps_strikes` leaves out those after a bot's last.
     """
 
-    def __init__(self, groups: int, is_knockout: bool = False) -> None:
-        self.groups, self._is_knockout = groups, is_knockout
+    def __init__(self, groups: int, is_knockout: bool = False, caps_strikes: bool = False) -> None:
+        self.groups, self._is_knockout, self._caps_strikes = groups, is_knockout, caps_strikes
         self.tables: dict[Lineup, TableTotals] = {}
         self.disqualified: set[int] = set()
         self.disqualified_at: dict[int, Lineup] = {}
@@ -205,13 +206,17 @@ class Scoreboard:
     def add(self, lineup: Lineup, tally: Tally) -> None:
         if lineup not in self.tables:
             self.tables[lineup] = TableTotals(len(lineup), self.groups)
-        self.tables[lineup].add(tally)
+        counted = dict(tally.faults)
         for (seat, kind), faults in tally.faults.items():
             if kind in STRIKE_KINDS:
+                left = MAX_STRIKES - self._strikes[lineup[seat]]
+                if self._caps_strikes and 0 < left < faults.times:
+                    counted[seat, kind] = faults._replace(times=left)
                 self._strikes[lineup[seat]] += faults.times
                 if self._strikes[lineup[seat]] >= MAX_STRIKES:
                     self.disqualified.add(lineup[seat])
                     self.disqualified_at.setdefault(lineup[seat], lineup)
+        self.tables[lineup].add(tally._replace(faults=counted))
 
     def fault_summaries(self) -> list[FaultSummary]:
         """Sum the faults at tables that count. A bot with no such table keeps all its faults."""

@@ -172,7 +172,8 @@ def compute_standings(
     for lineup in tables:
         for bot in lineup:
             lineups[bot].append(lineup)
-    at, unseen = {bot: at for at, bot in enumerate(rated)}, 1 - scope.tables / scope.possible_tables
+    at, by_elo = {bot: at for at, bot in enumerate(rated)}, scope.ranked_by == "elo"
+    unseen = 1 - scope.tables / scope.possible_tables if by_elo and scope.tables else 0
     numbered = {tuple(map(at.__getitem__, lineup)): table for lineup, table in tables.items()}
     ratings = Ratings(max(len(rated), 1), numbered, unseen)
     opponents = max(map(len, tables), default=2) - 1
@@ -183,7 +184,6 @@ def compute_standings(
         rating = ratings.elo[at[bot]], ratings.half_width(at[bot])
         rows[bot] = _row(names[bot], seats, rates[bot], rating, opponents)
         rows[bot].seed_and_rate = seed, rates[bot]
-    by_elo = scope.ranked_by == "elo"
     scores = {bot: rows[bot].elo if by_elo else rows[bot].win_rate for bot in ranked}
     order = sorted(ranked, key=lambda bot: (-scores[bot], -rows[bot].mean_margin, names[bot]))
 

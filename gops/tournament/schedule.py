@@ -94,8 +94,15 @@ class Schedule:
     """
 
     def __init__(
-        self, settings: Settings, bots: list[BotSpec], seed: int, keep_lines: bool = False
+        self,
+        settings: Settings,
+        bots: list[BotSpec],
+        seed: int,
+        keep_lines: bool = False,
+        is_old: bool = False,
     ) -> None:
+        self._is_old = is_old
+        """A record of version 1 or 2 is counted and ranked as it was when it was played."""
         self.settings, self.bots, self.seed, self._keep_lines = settings, bots, seed, keep_lines
         self._is_knockout = settings.pairing == "knockout"
         self.lineups = _expected_lineups(settings, len(bots), seed)
@@ -107,7 +114,7 @@ class Schedule:
         self.games_per_contest = GAMES_PER_MATCH if settings.setup.target else 1
 
     def new_scoreboard(self) -> Scoreboard:
-        return Scoreboard(self.groups, is_knockout=self._is_knockout)
+        return Scoreboard(self.groups, self._is_knockout, caps_strikes=not self._is_old)
 
     def bracket(self, results: Scoreboard) -> Bracket | None:
         """In a knockout, the bots are in the order of their seeds."""
@@ -115,12 +122,16 @@ class Schedule:
         return work_out_bracket(bots, deals, results) if self._is_knockout else None
 
     def scope(self, results: Scoreboard) -> Scope:
-        settings, tables = self.settings, len(self.lineups)
+        """The tables of a bot that is disqualified or removed are left out."""
+        settings, tables = self.settings, sum(map(results.is_counted, self.lineups))
         if self._is_knockout:
-            return Scope(tables, tables, settings.deals, "round")
+            return Scope(len(self.lineups), len(self.lineups), settings.deals, "round")
         fixed = settings.pairing == "gauntlet"  # the first bot, which is at every table
-        possible = comb(len(self.bots) - len(results.removed) - fixed, settings.seats - fixed)
-        ranked_by: RankedBy = "elo" if fixed or tables < possible else "win_rate"
+        bots = len(self.bots) - len(results.removed | results.disqualified)
+        possible = tables and comb(bots - fixed, settings.seats - fixed)
+        ranked_by: RankedBy = (
+            "elo" if (fixed or tables < possible) and not self._is_old else "win_rate"
+        )
         return Scope(tables, possible, self.deals_played(results), ranked_by)
 
     def deals_played(self, results: Scoreboard) -> int:

@@ -39,7 +39,7 @@ def read(workdir, content):
     except InputError as error:
         return None, list(error.problems)
     players = [replace(entry.player, spellings={}) for entry in settings.entries]
-    return settings._replace(text="", entries=players), list(settings.problems)
+    return settings._replace(entries=players), list(settings.problems)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

@@ -88,7 +88,8 @@ def test_the_order_of_tables_and_of_seats_does_not_change_the_standings(workdir,
         return json_line(contest)
 
     def in_passes(lines):
-        passes = zip(lines[121:], map(reseated, lines[61:121]), lines[1:61], strict=True)
+        first, second, third = ([lines[1 + at], *lines[4 + 59 * at :][:59]] for at in range(3))
+        passes = zip(third, map(reseated, second), first, strict=True)
         return [lines[0], *chain.from_iterable(passes)]
 
     edited_copy(finished, workdir, in_passes)

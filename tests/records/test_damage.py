@@ -115,7 +115,7 @@ def test_no_whole_batch_is_played_again_or_lost_to_an_interruption(
     run_tournament(config, jobs=1, out=out, resume=True)
     after = list(read_record(out))
     assert [each.seed for each in after] == [each.seed for each in before]
-    assert (after[100:200], after[300:]) == (before[100:200], before[300:])
+    assert (after[0], after[100:200]) == (before[0], before[100:200])
     assert b"".join(writes) in (out / "games.jsonl").read_bytes()
 
 

@@ -60,7 +60,7 @@ def test_one_late_win_is_found(workdir):
     )
     run_tournament({"games": 95, "bots": ["low", "once"]}, seed=1, jobs=1, out="out")
     contests = embedded(workdir / "out")["contests"]
-    assert [each["number"] for each in contests if len(each["winners"]) == 1] == [90]
+    assert [each["number"] for each in contests if len(each["winners"]) == 1] == [91]
     assert len(contests) == 11
 
 

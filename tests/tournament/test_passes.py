@@ -190,3 +190,13 @@ def test_a_stored_record_of_version_3_opens_and_resumes(workdir):
     record.write_bytes(whole[:-500])
     assert workdir.json("tournament", "league.yaml", "--out", "league", "--resume") == stored
     assert record.read_bytes() == whole
+
+
+@pytest.mark.slow
+def test_the_terminal_tells_of_one_timeout_and_lists_only_slow_bots(workdir):
+    workdir.add_broken("sleeps")
+    workdir.write("t.yaml", "games: 3\nlimits: {bid_seconds: 0.2}\nbots: [sleeps, random, one-up]")
+    said = workdir.run("tournament", "t.yaml", "--out", "out").stderr
+    (line,) = [each for each in said.splitlines() if each.startswith("sleeps: ")]
+    assert "one-up" not in said
+    assert line.removeprefix("sleeps: ") not in (workdir / "out/standings.json").read_text()

@@ -53,7 +53,7 @@ def test_an_interrupted_run_resumes_to_the_same_bytes(league, sign):
     if sign == "SIGINT":
         partial = json.loads(shown)
         assert (process.returncode, partial["complete"], partial["faults"]) == (130, False, [])
-        assert 0 < partial["played"] == record.read_text().count("\n") - 1 < 1200
+        assert 0 < partial["played"] == 3 * partial["contests_per_table"] < 1200
     gate.unlink()
     assert_resumes_as_unbroken(league)
 

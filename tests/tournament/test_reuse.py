@@ -83,7 +83,7 @@ def test_a_late_entrant_plays_only_its_own_tables(week1, reuse):
     ("change", "reason"),
     [
         ({"seed": 2}, "`seed` was 1 and is now 2"),
-        ({"games": 110}, "`games` was 120"),
+        ({"rules": {"cards": 3}}, "`cards` was 4"),
         ({"limits": {"bid_seconds": 2}}, "`bid_seconds` was"),
     ],
 )
@@ -95,6 +95,12 @@ def test_it_says_why_nothing_can_be_reused(week1, reuse, change, reason):
         True,
         True,
     )
+
+
+def test_more_games_play_only_the_passes_that_are_new(week1):
+    week1.write("t.yaml", json.dumps(CONFIG | {"games": 130}))
+    said = week1.run("tournament", "t.yaml", "--reuse", "week1").stderr
+    assert "kept: 600. Played now: 180." in said
 
 
 def test_a_damaged_or_missing_line_is_never_copied(week1, reuse):
@@ -126,7 +132,7 @@ def test_the_games_of_a_bot_that_does_not_repeat_stand_and_are_counted(workdir):
     workdir.write("t.yaml", "games: 20\nbots: [loose, random, one-up]")
     said = workdir.run("tournament", "t.yaml", "--reuse", "week1", "--out", "week2").stderr
     assert "kept: 20. Played now: 40." in said
-    assert list(read_record("week2"))[:20] == list(read_record("week1"))
+    assert {*read_record("week2")} > {*read_record("week1")}
 
 
 def test_a_run_with_reuse_can_be_resumed(week1):
