@@ -19,6 +19,8 @@ SLOW_BID_SECONDS = 0.001
 """A bot that is quicker than this on average does not hold up a run."""
 _AIM, _GIVE_UP, _TRIAL = 0.95, 1.18, 0.08
 """As shares of `minutes`: when play should end, when a late pass is dropped, and a trial."""
+_REPORT_SECONDS_A_BYTE = 25e-9
+"""Making the report reads the whole record again, on one core."""
 
 
 class Pace:
@@ -40,6 +42,7 @@ class Pace:
     def add(self, batch: Batch, result: BatchResult) -> None:
         """Learn from a batch that was played, and not kept."""
         self._measure(batch, result)
+        self._began -= len(result.lines) * _REPORT_SECONDS_A_BYTE  # as if already spent
         self._playing += result.deal_seconds * result.tally.played
         for name, timing in result.timings.items():
             self.timings[name] = timing.plus(self.timings.get(name, Timing()))

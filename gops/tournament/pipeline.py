@@ -152,7 +152,7 @@ def _reported(
                         reporter.note(f"{name}: {line.strip()}")
         is_even = count % tables == 0  # in mid-pass, the first bots would take the blame
         if is_even and not slow_bot and (slow_bot := pace.slow_bot()):
-            reporter.note(f"{slow_bot} takes most of the time. `game_seconds` can limit that.")
+            reporter.note(f"{slow_bot} takes most of the time.")
         # A bar shows the time that is left at its present speed, so it is moved at that speed.
         spent, then = monotonic() - then, monotonic()
         steps = int(steps_left * spent / (spent + pace.seconds_left(batches, contests) + 1e-9))

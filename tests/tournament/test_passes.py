@@ -146,7 +146,7 @@ def test_a_timed_run_reuses_the_start_of_longer_batches(workdir, clock):
 
 def test_a_bot_that_takes_most_of_the_time_is_named_once(workdir, clock):
     held(workdir, organiser := Organiser(), games=400)
-    assert [note.partition(".")[0] for note in organiser.notes] == ["counts takes most of the time"]
+    assert organiser.notes == ["counts takes most of the time."]
 
 
 def test_the_time_left_allows_for_what_starting_costs(workdir, clock, monkeypatch):
@@ -197,6 +197,6 @@ def test_the_terminal_tells_of_one_timeout_and_lists_only_slow_bots(workdir):
     workdir.add_broken("sleeps")
     workdir.write("t.yaml", "games: 3\nlimits: {bid_seconds: 0.2}\nbots: [sleeps, random, one-up]")
     said = workdir.run("tournament", "t.yaml", "--out", "out").stderr
-    (line,) = [each for each in said.splitlines() if each.startswith("sleeps: ")]
+    (line,) = [each for each in said.splitlines() if "it had used" in each]
     assert "one-up" not in said
     assert line.removeprefix("sleeps: ") not in (workdir / "out/standings.json").read_text()
