@@ -255,6 +255,8 @@ def test_bad_input_and_a_faulty_opponent_raise():
 
 
 def test_without_the_extra_it_says_what_to_install():
-    script = "import sys; sys.modules['pettingzoo'] = None; import gops.rl"
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert 'pip install -e ".[rl]"' in done.stderr
+    for missing, reached in (("gymnasium", ""), ("pettingzoo", "Gymnasium works\n")):
+        script = f"import sys; sys.modules['{missing}'] = None; import gops.rl"
+        script += "; gops.rl.GopsEnv().reset(); print('Gymnasium works'); gops.rl.parallel_env()"
+        done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+        assert (done.stdout, 'pip install -e ".[rl]"' in done.stderr) == (reached, True)

@@ -80,7 +80,8 @@ class Table:
                 self.load_errors[bot.name] = InputError(*problems)
             return proxy.player
         try:
-            return _timed(load_here(bot, start), timer)
+            player = load_here(bot, start)
+            return player if isinstance(bot, ObjectBot) else _timed(player, timer)
         except InputError as error:
             self.load_errors[bot.name] = error
             return Player(bot.name, forfeit)

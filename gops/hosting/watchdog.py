@@ -165,8 +165,8 @@ class Watchdog:
         before, self._at_last_bid = self._at_last_bid, self._readings()
         ran, delayed, charged, slept = map(sub, self._at_last_bid, before)
         ran, self._in_quick_bids = max(ran - self._in_quick_bids, 0), 0
-        waited = min(now - awaited_at - delayed, ran + charged + 3 * self._tick)
-        return min(now - asked_at, max(ran + slept, waited))
+        waited = now - asked_at if slept else now - awaited_at - delayed
+        return min(now - asked_at, max(ran, min(waited, ran + charged + 3 * self._tick)))
 
     def begin_bids(self) -> None:
         self._at_last_bid, self._in_quick_bids = self._readings(), 0

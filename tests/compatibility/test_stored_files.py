@@ -1,6 +1,7 @@
 """The release's saves and records open, and unfinished saves end as its unbroken games did."""
 
 import json
+import re
 
 import pytest
 
@@ -27,7 +28,9 @@ def test_an_unfinished_save_resumes_to_the_same_bytes(samples, name):
     save = samples / f"saves/{name}-unfinished.jsonl"
     result = samples.json("resume", save, typed=typed_lines(SAVES[name].rest))
     assert_superset(result, recorded("saves")[name])
-    assert save.read_bytes() == (samples / f"saves/{name}.jsonl").read_bytes()
+    # A save with a hand-in now lists the paths that its sandbox hides.
+    stored = re.sub(rb',"hidden":\[.*?\]', b"", save.read_bytes())
+    assert stored == (samples / f"saves/{name}.jsonl").read_bytes()
 
 
 def test_a_save_with_champions_at_a_table_goes_on_from_its_turns(samples):

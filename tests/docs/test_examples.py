@@ -63,6 +63,8 @@ def test_a_pages_examples_work(clone, page, monkeypatch):
     for language, block in joined_blocks(page):
         if language == "js" and not shutil.which("node"):
             pytest.skip("needs Node.js")
+        if "pyspiel" in block:
+            pytest.importorskip("pyspiel")
         if language in ("python", "yaml", "js"):
             clone.write(re.match(r"(?:#|//) (\S+)\n", block)[1], block)
         elif language == "pycon":

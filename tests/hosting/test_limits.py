@@ -141,7 +141,7 @@ def test_time_at_a_debuggers_prompt_is_not_counted(workdir):
 
 
 def test_each_bots_time_a_bid_is_told_outside_the_standings(workdir):
-    workdir.write("bots/naps.py", NAPS)
+    workdir.write("bots/naps.py", NAPS.replace("0.1", "0.3"))
     workdir.write("t.yaml", "games: 1\nrules: {cards: 2}\nbots: [naps, random]")
     shown = workdir.run("tournament", "t.yaml", "--out", "out")
     assert "Time for each bid: naps 0." in shown.stderr
@@ -149,7 +149,7 @@ def test_each_bots_time_a_bid_is_told_outside_the_standings(workdir):
     with (workdir / "out/timings.csv").open() as file:
         rows = {row["name"]: row for row in csv.DictReader(file)}
     assert (list(rows), rows["naps"]["bids_timed"]) == (["naps", "random"], "2")
-    assert float(rows["naps"]["mean_ms"]) >= 99
+    assert float(rows["naps"]["mean_ms"]) >= 200
 
 
 def test_a_timer_does_not_grow_with_the_games_played():

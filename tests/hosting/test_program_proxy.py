@@ -37,7 +37,7 @@ def test_a_program_plays_as_the_same_bot_in_python_does_and_lasts_for_many_conte
     for out, bot in (("sh", entry), ("py", "b")):
         run_tournament(config | {"bots": ["random", bot, "counter"]}, jobs=1, out=out)
     assert list(read_record("sh")) == list(read_record("py"))
-    assert (workdir / "starts").read_text() == "\n\n"  # once to see that it starts, once to play
+    assert (workdir / "starts").read_text() == "\n" * 3  # to see that it starts, and for each pass
     assert play_game([entry, "random"], seed=1) == play_game(["b", "random"], seed=1)
 
 
