@@ -9,12 +9,20 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, render_test
-from pettingzoo.utils import parallel_to_aec
 
-from gops import Bot, State
-from gops.rl import observe, parallel_env
+from gops import Bot, State, rl
+from gops.rl import observe
 from tests.conftest import posix_only
+
+
+def parallel_env(*arguments, **options):
+    pytest.importorskip("pettingzoo")  # which the newest Python lacks
+    return rl.parallel_env(*arguments, **options)
+
+
+def pettingzoo(module):
+    return pytest.importorskip(f"pettingzoo.{module}")
+
 
 COPIERS = [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))]
 NOISY = "import numpy as np\ndef bid(view): return int(np.random.choice(view.hand))"
@@ -59,14 +67,14 @@ def episode(env, seed, choose=lambda mask: int(mask.argmax())):
 def test_both_libraries_own_tests_pass(seats, options):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        parallel_api_test(parallel_env(seats, **options), num_cycles=30)
-        parallel_seed_test(lambda: parallel_env(seats, **options))
+        pettingzoo("test").parallel_api_test(parallel_env(seats, **options), num_cycles=30)
+        pettingzoo("test").parallel_seed_test(lambda: parallel_env(seats, **options))
         check_env(make(opponents=["random"] * (seats - 1), **options))
 
 
 @pytest.mark.filterwarnings("ignore")  # it advises against any observation that holds a mask
 def test_it_can_be_played_in_turns():
-    api_test(parallel_to_aec(parallel_env(3)), num_cycles=30)
+    pettingzoo("test").api_test(pettingzoo("utils").parallel_to_aec(parallel_env(3)), num_cycles=30)
 
 
 def test_a_seed_repeats_a_run_of_games_and_the_opponents_chance():
@@ -208,7 +216,11 @@ def test_forks_of_one_environment_get_their_own_deals_and_programs(workdir):
 
 
 def test_rendering_shows_the_position_as_text():
-    render_test(lambda render_mode: parallel_to_aec(parallel_env(render_mode=render_mode)))
+    pettingzoo("test").render_test(
+        lambda render_mode: pettingzoo("utils").parallel_to_aec(
+            parallel_env(render_mode=render_mode)
+        )
+    )
     env = make(opponents=[{"bot": "face-value", "name": "a\x1bb"}], cards=1, render_mode="ansi")
     env.reset()
     assert env.render().startswith("Prize 1, pot 0. Face down: none\n")

@@ -31,4 +31,6 @@ def test_every_signature_has_at_most_gained_optional_parameters():
 
 @pytest.mark.parametrize("name", CALLS)
 def test_a_seeded_call_returns_what_it_did(samples, name):
+    if name == "pettingzoo":
+        pytest.importorskip(name)
     assert_superset(plain(CALLS[name]()), recorded("calls")[name])
