@@ -222,3 +222,10 @@ def test_a_missing_extra_gets_one_line_on_how_to_install_it(workdir, arguments, 
     errors = workdir.run(*arguments.split(), status=1, command=[sys.executable, "-c", code]).stderr
     assert f'pip install -e ".[{extra}]"' in errors
     assert errors.count("\n") == 1
+
+
+@pytest.mark.slow
+def test_minutes_on_a_cluster_gives_the_standings_of_that_many_games(dask):
+    config = {"seed": 1, "bots": ["random", "one-up", "face-value"]}
+    timed = run_tournament(config | {"minutes": 0.05}, cluster=dask[0])
+    assert timed == run_tournament(config | {"games": timed.contests_per_table}, jobs=1)
