@@ -25,6 +25,7 @@ def bids_by_table(contests):
     }
 
 
+@pytest.mark.slow
 def test_reordering_the_list_or_adding_entrants_changes_no_bid_at_another_table(workdir):
     workdir.write("bots/keeps.py", KEEPS)
     workdir.write("bots/dice.py", "import random\ndef bid(view): return random.choice(view.hand)")
