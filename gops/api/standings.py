@@ -6,11 +6,9 @@ from pathlib import Path
 
 from gops.api.tournaments import ranked
 from gops.display.commands import path_word, shell_command
-from gops.display.evaluation import feedback_file_names
-from gops.display.feedback import RoundFeedback, letter, season_lines
+from gops.display.feedback import RoundFeedback, feedback_file_names, letter, season_lines
 from gops.display.report import report, season_report
 from gops.display.standings import Round
-from gops.display.text import printable
 from gops.errors import InputError
 from gops.game.faults import STRIKE_KINDS
 from gops.records.format import TOURNAMENT_RECORD
@@ -55,7 +53,7 @@ class StoredResults:
         if kept := [each.name for at, each in enumerate(people) if at not in hidden]:
             yield f"These bots keep their names, because they are not hand-ins: {', '.join(kept)}."
         # The organiser must read the titles, since a record does not name a group's members.
-        titles = self._round_names() if self._folders[1:] else [self._title(self._roster.runs[0])]
+        titles = self._round_names() if self._folders[1:] else [self.round()[0].name]
         yield f"Before you publish, check that no title names a student: {', '.join(titles)}."
 
     def round(self, index: int = 0) -> Round:
@@ -66,8 +64,8 @@ class StoredResults:
         run, folder = self._roster.runs[index], self._folders[index]
         removed = {n for n, at in self._roster.numbers[index].items() if at in self._removed}
         if anonymous:
-            names = self._shown_names(index)
-            run, removed = anonymous_run(run, names, self._title(run)), {names[n] for n in removed}
+            names, title = self._shown_names(index), self._title(run, self._aliases)
+            run, removed = anonymous_run(run, names, title), {names[name] for name in removed}
         count = recount(run)
         if self._folders[1:] and (run.header.pairing != "round-robin" or not count.complete):
             why = "unfinished" if run.header.pairing == "round-robin" else f"a {run.header.pairing}"
@@ -89,7 +87,7 @@ class StoredResults:
         if not names:
             raise InputError("these results have no `hand-ins` to write to; remove --feedback")
         order = sorted(names, key=lambda number: (names[number].casefold(), names[number]))
-        texts = {n: [f"The results of your GOPS bot: {printable(names[n])}"] for n in order}
+        texts = {n: [f"The results of your GOPS bot: {names[n]}"] for n in order}
         for number, alias in self._aliases.items():
             texts.get(number, []).append(f"In the published results, you are {alias}.")
         if isinstance(results, Season):
@@ -100,8 +98,7 @@ class StoredResults:
         hide = roster.hider(private)
         for index, numbers in enumerate(roster.numbers):
             round = RoundFeedback(*self._counted(index, False))
-            title = roster.runs[index].header.name
-            title = "Tournament" if roster.hints_at(title, private) else printable(title)
+            title = self._title(roster.runs[index], private)
             title = f"Round {index + 1}: {title}" if roster.runs[1:] else title
             for name, number in numbers.items():
                 if number in names and number not in self._removed:
@@ -138,11 +135,8 @@ class StoredResults:
         numbers = self._roster.numbers[index]
         return {name: self._aliases.get(number, name) for name, number in numbers.items()}
 
-    def _public(self, text: str, instead: str) -> str:
-        return instead if self._roster.hints_at(text, set(self._aliases)) else text
-
-    def _title(self, run: RecordedRun) -> str:
-        return self._public(run.header.name, "Tournament")
+    def _title(self, run: RecordedRun, private: Collection[int]) -> str:
+        return "Tournament" if self._roster.hints_at(run.header.name, private) else run.header.name
 
     def _round_names(self) -> list[str]:
         paths = [run.record.path for run in self._roster.runs]
@@ -150,9 +144,11 @@ class StoredResults:
         names = [path.resolve().name for path in paths]
         if len(set(names)) < len(names):
             names = [f"{path.resolve().parent.name}/{path.resolve().name}" for path in paths]
-        if len(set(names)) < len(names):  # a whole path would be published with the results
-            names = [f"round {at}" for at, _ in enumerate(names, 1)]
-        return [self._public(name, f"round {at}") for at, name in enumerate(names, 1)]
+        are_alike = len(set(names)) < len(names)  # a whole path would be published with the results
+        return [
+            f"round {at}" if are_alike or self._roster.hints_at(name, self._aliases) else name
+            for at, name in enumerate(names, 1)
+        ]
 
     def _standings(
         self, run: RecordedRun, count: Recount, removed: Collection[str], folder: Path

@@ -20,7 +20,8 @@ from gops.cli.options import RARE, Format, SandboxFlag
 from gops.config.reading import packaged_bot, read_hand_ins
 from gops.config.settings import Settings, is_param, players_in, settings_in
 from gops.display import evaluation as shown
-from gops.display.commands import authors_command, check_command
+from gops.display.commands import check_command
+from gops.display.feedback import feedback_file_names
 from gops.display.text import Style, counted, listed, printable
 from gops.entrants.files import with_files
 from gops.entrants.references import matches, named_by_folder, passed_over
@@ -89,7 +90,7 @@ def check(
     if out:
         _prepare(out, specs)
     authors = [at for at, spec in enumerate(specs) if spec.hand_in or not spec.is_built_in]
-    file_names = shown.feedback_file_names([specs[at].name for at in authors])
+    file_names = feedback_file_names([specs[at].name for at in authors])
     style, reports = Style.of(sys.stdout), []
     commands = partial(check_command, settings=settings)
     with closing(open_pool(jobs)) as pool:
@@ -101,7 +102,7 @@ def check(
             for at, future in enumerate(futures):
                 reports.append(report := _awaited(future, checkers))
                 if out and at in authors:
-                    text = shown.feedback_text(report, authors_command)
+                    text = shown.feedback_text(report)
                     write_atomically(out / file_names[authors.index(at)], text.encode())
                 if format == "table":
                     gap = "\n" if len(reports) > 1 and not out else ""

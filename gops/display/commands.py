@@ -19,6 +19,7 @@ from gops.entrants.references import built_in, files_named
 from gops.entrants.specs import (
     BotSpec,
     FolderBot,
+    HandIn,
     Human,
     ProgramBot,
     PythonBot,
@@ -109,15 +110,18 @@ def play_command(
         exports = [export for bot in batch.bots if bot.hand_in for export in bot.hand_in.exports]
         options = [word for export in dict.fromkeys(exports) for word in ("--hand-ins", export)]
         options += setup_options(batch.setup, Setup())
-        if batch.limits.game_seconds < math.inf and any(kind == "timeout" for kind, _ in faults):
-            options += ["--game-seconds", f"{batch.limits.game_seconds:g}"]
     if not (players and settings.path):
         players = [word for bot in batch.bots for word in _bot_words(bot)]
     options += ["--seed", str(seed)]
     if any(kind == "timeout" for kind, _ in faults):
-        options += ["--bid-seconds", f"{batch.limits.bid_seconds:g}"]
-    if any(OUT_OF_MEMORY in each.message for _, each in faults):
-        options += ["--memory-mb", str(batch.limits.memory_mb)]
+        for key in ["bid_seconds"] if settings.path else ["game_seconds", "bid_seconds"]:
+            if (limit := getattr(batch.limits, key)) < math.inf:
+                options += [f"--{key.replace('_', '-')}", f"{limit:g}"]
+    if (
+        any(OUT_OF_MEMORY in each.message for _, each in faults)
+        and batch.limits.memory_mb < math.inf
+    ):
+        options += ["--memory-mb", f"{batch.limits.memory_mb:.0f}"]
     if batch.seeds_by_name:
         options += [f"--seed-as={name}" for name in batch.names]
     if batch.sandbox and batch.sandbox.holds_all:
@@ -147,12 +151,20 @@ def check_command(finding: "Finding", settings: Settings) -> str:
 
 def authors_command(finding: "Finding") -> str:
     """As `check_command`, but for an author who has only their own files. It may return ""."""
-    bot, *rivals = finding.batch.bots
-    own = replace(bot, argument=_argument_at_home(bot), hand_in=None)
-    # The author's system may have no sandbox.
-    sandbox = Sandbox(holds_all=True) if "sandbox" in finding.faults.message else None
-    batch = replace(finding.batch, bots=(own, *rivals), sandbox=sandbox)
-    return check_command(finding._replace(batch=batch), Settings())
+    word = _argument_at_home(finding.batch.bots[0])
+    return home_command(finding.batch, 0, word, (finding.kind, finding.faults), finding.warm_up)
+
+
+def home_command(
+    batch: Batch, seat: int, word: str, fault: tuple[Kind, FaultCount], warm_up: range
+) -> str:
+    """Return the `gops play` that an author runs in their own folder, where `word` is their bot."""
+    (_, first), bots = fault, list(batch.bots)
+    # A folder is played as a hand-in, and the author's system may have no sandbox.
+    bots[seat] = replace(bots[seat], argument=word, hand_in=HandIn() if word == "." else None)
+    sandbox = Sandbox(holds_all=True) if "sandbox" in first.message else None
+    batch = replace(batch, bots=tuple(bots), sandbox=sandbox)
+    return play_command(batch, first.seed, [fault], warm_up, Settings())
 
 
 def _argument_at_home(bot: BotSpec) -> str:

@@ -1,19 +1,18 @@
 """What `check`, `compare` and `exploit` found: for the terminal, as JSON, and for each author."""
 
-import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from statistics import fmean
 from textwrap import fill
 from typing import Any, TypeAlias
 
 from gops.config.settings import Settings
-from gops.display.commands import param_words, play_command
+from gops.display.commands import authors_command, param_words, play_command
+from gops.display.feedback import letter
 from gops.display.standings import bid_time
 from gops.display.text import WIDTH, Style, counted, listed, printable, shortened, table, wrapped
 from gops.entrants.specs import FolderBot, ProgramBot, PythonBot
-from gops.errors import without_folders
 from gops.evaluation.check import BUDGET_SECONDS
 from gops.evaluation.compare import FILLER, CompareConfig, Comparison
 from gops.evaluation.exploit import COPIES, Study, against_random
@@ -25,12 +24,7 @@ from gops.stats.standings import FaultRow
 
 Commands: TypeAlias = Callable[[Finding], str]
 
-HOW_TO_REPEAT = (
-    "To see a fault again, go to the folder with your files. Then run the `gops play` command that "
-    "is shown under the fault."
-)
-_RESERVED_ON_WINDOWS = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
-_MAX_FILE_NAME_BYTES = 200
+_MOST_NAMED = 4
 
 
 def _heading(report: CheckReport, finding: Finding) -> str:
@@ -154,13 +148,10 @@ def report_json(report: CheckReport, command: Commands) -> dict[str, Any]:
     }
 
 
-def feedback_text(report: CheckReport, command: Commands) -> str:
+def feedback_text(report: CheckReport) -> str:
     """Return all that an author should be told, and nothing of anyone else."""
-    # A message may hold a path on the organiser's machine. The commands are the author's own.
-    commands = set(map(command, report.findings.values()))
-    found = report_lines(report, Style(), command)
-    shared = (line if line.strip() in commands else without_folders(line) for line in found)
-    lines = ["What `gops check` found in your GOPS bot", "", *shared, ""]
+    lines = ["What `gops check` found in your GOPS bot", ""]
+    lines += [*report_lines(report, Style(), authors_command), ""]
     if report.fit:
         lines.append("It is fit to enter.")
     elif report.problems:
@@ -169,28 +160,7 @@ def feedback_text(report: CheckReport, command: Commands) -> str:
         lines.append("Your bot loses each contest in which it has a fault.")
         if report.has_strike:
             lines.append(f"After {MAX_STRIKES} timeouts or crashes, a tournament disqualifies it.")
-    if any(commands):
-        lines.append(HOW_TO_REPEAT)
-    return "\n".join(lines) + "\n"
-
-
-def feedback_file_names(names: Sequence[str]) -> list[str]:
-    """Name a file after each, that any system allows and none takes for another's."""
-    files, taken = [], set()
-    for name in names:
-        safe = re.sub(r'[<>:"/\\|?*]', "_", printable(name)).strip(". ") or "_"
-        safe = safe.encode()[:_MAX_FILE_NAME_BYTES].decode(errors="ignore")
-        safe = f"_{safe}" if _RESERVED_ON_WINDOWS.fullmatch(safe) else safe
-        file, number = f"{safe}.txt", 1
-        while file.casefold() in taken:
-            number += 1
-            file = f"{safe} ({number}).txt"
-        files.append(file)
-        taken.add(file.casefold())
-    return files
-
-
-_MOST_NAMED = 4
+    return letter(lines)
 
 
 def progress_text(config: CompareConfig, so_far: Comparison) -> str:

@@ -1,32 +1,52 @@
-"""What `gops standings --feedback` tells each author: their own results, and nobody else's."""
+"""The files that authors are sent, and what they say of results: their own, and nobody else's."""
 
-import math
 import re
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
 from statistics import mean
 
-from gops.display.commands import setup_options, shell_command
-from gops.display.evaluation import HOW_TO_REPEAT
+from gops.display.commands import home_command
 from gops.display.standings import ranking_note, stat_columns, summary, title
 from gops.display.text import counted, printable
+from gops.entrants.specs import BotSpec
+from gops.entrants.stand_in import stand_in
 from gops.errors import without_folders
-from gops.game.contest import Setup
-from gops.game.faults import OUT_OF_MEMORY
 from gops.game.referee import seating
 from gops.game.seeds import deal_seeds
-from gops.records.reader import Contest
-from gops.results import rival
 from gops.results.recorded import RecordedRun, Recount
 from gops.results.roster import is_built_in
-from gops.stats.standings import FaultRow, Row, Season, SeasonRow, Standings
-from gops.tournament.record import Header
+from gops.stats.scoreboard import FaultSummary
+from gops.stats.standings import Row, Season, SeasonRow, Standings
+from gops.tournament.runner import Batch
+
+_HOW_TO_REPEAT = (
+    "To see a fault again, go to the folder with your files. Then run the `gops play` command that "
+    "is shown under the fault."
+)
+_RESERVED_ON_WINDOWS = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
+_MAX_FILE_NAME_BYTES = 200
 
 
-def letter(lines: list[str]) -> str:
-    if any(line.lstrip().startswith("gops play") for line in lines):
-        lines = [*lines, "", HOW_TO_REPEAT]
-    return "\n".join(lines) + "\n"
+def letter(lines: Sequence[str]) -> str:
+    """A message may hold a path on the organiser's machine. The commands are the author's own."""
+    commands = {line for line in lines if line.lstrip().startswith("gops play ")}
+    shared = [printable(line if line in commands else without_folders(line)) for line in lines]
+    return "\n".join([*shared, "", _HOW_TO_REPEAT] if commands else shared) + "\n"
+
+
+def feedback_file_names(names: Sequence[str]) -> list[str]:
+    """Name a file after each, that any system allows and none takes for another's."""
+    files, taken = [], set()
+    for name in names:
+        safe = re.sub(r'[<>:"/\\|?*]', "_", printable(name)).strip(". ") or "_"
+        safe = safe.encode()[:_MAX_FILE_NAME_BYTES].decode(errors="ignore")
+        safe = f"_{safe}" if _RESERVED_ON_WINDOWS.fullmatch(safe) else safe
+        file, number = f"{safe}.txt", 1
+        while file.casefold() in taken:
+            number += 1
+            file = f"{safe} ({number}).txt"
+        files.append(file)
+        taken.add(file.casefold())
+    return files
 
 
 def season_lines(row: SeasonRow, season: Season) -> Iterator[str]:
@@ -51,16 +71,19 @@ class RoundFeedback:
         self._header, self._schedule, self._standings = run.header, count.schedule, standings
         self._rows = {row.name: row for row in standings.standings}
         self._built_ins = {bot.name for bot in run.header.bots if is_built_in(bot)}
-        names, faults = run.header.names, {(f.bot, f.kind): f for f in standings.faults}
-        self._deals: dict[tuple[str, str], tuple[frozenset[str], range]] = {}
-        for bot, kind, first, lineup in count.scoreboard.fault_summaries():
-            start = self._warm_up_start(faults[names[bot], kind].reproduce, first.deal)
-            table = frozenset(names[each] for each in lineup)
-            self._deals[names[bot], kind] = table, range(start, first.deal + 1)
-        seed = run.header.seed
-        wanted = {(t, s) for t, deals in self._deals.values() for s in deal_seeds(seed, deals)}
+        self._faults: dict[FaultSummary, range] = {}
+        """The deals that repeat each fault."""
+        for fault, row in zip(count.scoreboard.fault_summaries(), standings.faults, strict=True):
+            deal = fault.faults.deal
+            self._faults[fault] = range(self._warm_up_start(row.reproduce, deal), deal + 1)
+        wanted = {key for fault in self._faults for key in self._keys(fault)}
         contests = (run.record.decode(*line) for line in (run.record.lines() if wanted else ()))
         self._contests = {k: c for c in contests if (k := (frozenset(c.players), c.seed)) in wanted}
+
+    def _keys(self, fault: FaultSummary) -> list[tuple[frozenset[str], int]]:
+        """Return the players and the seed of each contest that it takes to repeat a fault."""
+        table = frozenset(self._schedule.bots[bot].name for bot in fault.lineup)
+        return [(table, seed) for seed in deal_seeds(self._header.seed, self._faults[fault])]
 
     def _warm_up_start(self, command: str, deal: int) -> int:
         """The run tried whether earlier deals are needed. If that is lost, play the whole batch."""
@@ -72,10 +95,6 @@ class RoundFeedback:
 
     def lines(self, name: str, hide: Callable[[str], str]) -> Iterator[str]:
         """`hide` takes the other entrants' names out of a text."""
-
-        def told(text: str) -> str:
-            return printable(hide(without_folders(text)))
-
         standings, rows = self._standings, self._rows
         yield f"  round    {summary(standings, self._schedule)}"
         if not standings.complete:
@@ -92,7 +111,7 @@ class RoundFeedback:
             groups = {
                 "the bots ranked above it": [k for k in rows if rows[k].rank < row.rank],
                 "the bots ranked below it": [k for k in rows if rows[k].rank > row.rank],
-                **{told(each): [each] for each in rows if each in self._built_ins},
+                **{hide(each): [each] for each in rows if each in self._built_ins},
             }
             for label, group in groups.items():
                 if rates := [against[each] for each in group if each in against]:
@@ -100,50 +119,31 @@ class RoundFeedback:
         for absent in (each for each in standings.disqualified if each.bot == name):
             yield f"  no rank  it was disqualified for {absent.reason}"
         if name in self._header.skipped:
-            yield f"  no rank  it could not play: {told(self._header.skipped[name])}"
+            yield f"  no rank  it could not play: {hide(self._header.skipped[name])}"
             yield "           To see that again, run `gops check .` in the folder with your files."
-        for fault in (each for each in standings.faults if each.bot == name):
-            yield f"  fault    {fault.kind} in {counted(fault.count, 'contest')}"
-            yield f"           {told(fault.message)}"
-            yield f"           {self._command(fault, hide)}"
+        for fault in (f for f in self._faults if self._schedule.bots[f.bot].name == name):
+            yield f"  fault    {fault.kind} in {counted(fault.faults.times, 'contest')}"
+            yield f"           {hide(fault.faults.message)}"
+            yield f"           {self._command(fault, name, hide)}"
 
-    def _command(self, fault: FaultRow, hide: Callable[[str], str]) -> str:
+    def _command(self, fault: FaultSummary, name: str, hide: Callable[[str], str]) -> str:
         """Seat the author's own files against stand-ins that play the opponents' recorded bids."""
-        header, settings = self._header, self._schedule.settings
-        table, deals = self._deals[fault.bot, fault.kind]
-        contests = [self._contests[table, seed] for seed in deal_seeds(header.seed, deals)]
-        names, file = [f"rival{seat}" for seat in range(header.seats)], _own_file(header, fault.bot)
-        own = contests[-1].players.index(fault.bot)
-        names[own] = fault.bot
-        # `gops play` seats a deal of the warm-up by these names, and the last as they are given.
-        seats = [*range(header.seats)]
-        orders = [seating(c.seed, names) if header.version > 1 else seats for c in contests[:-1]]
-        words = []
-        for seat in seats:
-            places = (order.index(seat) - order.index(own) for order in [*orders, seats])
-            bids = "/".join(map(partial(_bids, fault.bot), contests, places))
-            stand_in = [f"{rival.__name__}:bid", f"bids={bids}"]
-            words += stand_in if seat != own else [file if hide(file) == file else "."]
-        words += [*setup_options(settings.setup, Setup()), "--seed", str(contests[-1].seed)]
-        words += [f"--seed-as={name}" for name in names if header.version > 1]
-        if deals[1:]:
-            words += ["--warm-up", f"{header.seed}:{deals.start}:{deals.stop - 1}"]
-        limits = ["bid_seconds", "game_seconds"] if fault.kind == "timeout" else []
-        for key in limits + ["memory_mb"] * (OUT_OF_MEMORY in fault.message):
-            if (limit := getattr(settings.limits, key)) < math.inf:
-                words += [f"--{key.replace('_', '-')}", f"{limit:.9g}"]
-        words.append("--sandbox" if "sandbox" in fault.message else "--no-sandbox")
-        return shell_command(["gops", "play", *words])
-
-
-def _own_file(header: Header, name: str) -> str:
-    """Return what names a hand-in's bot in its author's folder. With `.`, gops finds it again."""
-    entrant = header.bots[header.names.index(name)]
-    file = str(entrant.bot).removeprefix(f"{name}/")
-    return file if re.fullmatch(r"\w[^/=]*\.py", file) and not entrant.params else "."
-
-
-def _bids(name: str, contest: Contest, place: int) -> str:
-    """Spell the bids of the player who sat so many places after the named one."""
-    seat = (contest.players.index(name) + place) % len(contest.players)
-    return ",".join("".join(rival.LETTERS[bid] for bid in g.bids[seat]) for g in contest.games)
+        header, deals = self._header, self._faults[fault]
+        contests = [self._contests[key] for key in self._keys(fault)]
+        seats, own = range(header.seats), contests[-1].players.index(name)
+        names = [name if seat == own else f"rival{seat}" for seat in seats]
+        # These names are seated anew, so a stand-in plays for whoever sat as far from the author.
+        bids: list[list[list[Sequence[int]]]] = [[] for _ in seats]
+        for contest in contests:
+            order = seating(contest.seed, names) if header.version > 1 else [*seats]
+            shift = contest.players.index(name) - order.index(own)
+            for place, seat in enumerate(order):
+                bids[seat].append([g.bids[(place + shift) % header.seats] for g in contest.games])
+        bots = [BotSpec(name) if at == own else stand_in(names[at], bids[at]) for at in seats]
+        table = (tuple(bots), fault.lineup, *self._schedule.settings.conditions)
+        batch = Batch(*table, seed=header.seed, deals=deals, seeds_by_name=header.version > 1)
+        entrant = header.bots[fault.bot]
+        file = str(entrant.bot).removeprefix(f"{name}/")
+        is_plain = re.fullmatch(r"\w[^/=]*\.py", file) and not entrant.params and hide(file) == file
+        word = file if is_plain else "."  # with which gops finds the bot again
+        return home_command(batch, own, word, (fault.kind, fault.faults), deals[:-1])

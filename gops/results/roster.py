@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -94,7 +94,7 @@ class Roster:
             and any(self.mentions(label, private, ids=number not in built_in) for label in labels)
         }
 
-    def mentions(self, text: str, people: set[int], ids: bool = True) -> bool:
+    def mentions(self, text: str, people: Collection[int], ids: bool = True) -> bool:
         """Return whether a text holds the name or id of one of these people, as whole words."""
 
         def words(text: str) -> str:
@@ -103,13 +103,13 @@ class Roster:
         labels = [self._labels[n] - (set() if ids else self.people[n].ids) for n in people]
         return any(words(label) in words(text) for each in labels for label in each)
 
-    def hints_at(self, text: str, people: set[int]) -> bool:
+    def hints_at(self, text: str, people: Collection[int]) -> bool:
         """Return whether a title holds even a part of one of their names, such as a surname."""
         labels = " ".join(label for number in people for label in self._labels[number])
         parts = (word for word in _WORD.findall(plain_name(labels)) if len(word) > 2)
         return self.mentions(text, people) or any(part in plain_name(text) for part in parts)
 
-    def hider(self, people: set[int]) -> Callable[[int, str], str]:
+    def hider(self, people: Collection[int]) -> Callable[[int, str], str]:
         """Return a function that leaves, of all these people's names and ids, only one's own."""
         owners = defaultdict(set)
         for number in people:

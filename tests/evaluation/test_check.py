@@ -16,6 +16,7 @@ from gops.game.contest import Setup
 from gops.game.rules import Rules
 from gops.hosting.limits import Limits
 from gops.hosting.pool import open_pool
+from tests.conftest import needs_sandbox
 from tests.submissions import exports
 from tests.submissions.exports import LOW, NEVER_RUN, RAISES, zipped
 
@@ -132,12 +133,18 @@ def test_a_bot_that_uses_up_its_time_still_gets_its_table_of_wins(workdir, pool,
     assert report.scores
 
 
+@needs_sandbox
 def test_each_refusal_by_the_sandbox_is_one_warning(workdir, pool):
-    refusal = "The sandbox refused to read notes.txt."
-    checking = checker(workdir, pool, f"print({refusal!r})\nprint('other')\n{LOW}")
+    notes = str(workdir.write("notes.txt", ""))
+    source = f"print('other')\ntry: open({notes!r})\nexcept OSError: pass\n{LOW}"
+    bot = resolve(str(workdir.write("mine/b.py", source)), workdir.folder)
+    checking = check.BotChecker(bot, Settings().with_sandbox(True, [bot]), 0, pool)
+    checking.check_loading()
+    checking.report.warnings.clear()  # of the path in its source
     checking.play_sample(range(1))
     checking.play_sample(range(1))
-    assert checking.report.warnings == [refusal]
+    (warning,) = checking.report.warnings
+    assert warning.startswith("The sandbox refused to allow b to open notes.txt")
 
 
 @pytest.mark.slow
@@ -206,6 +213,7 @@ def test_the_command_in_a_feedback_file_works_in_its_authors_own_folder(workdir,
         workdir.write(f"work/{name}", text)
     lines = (workdir / "feedback/Team One.txt").read_text("utf-8").splitlines()
     command = next(line for line in lines if line.strip().startswith("gops play"))
+    assert ("--no-sandbox" in command) == ("gops play . " in command)  # which is a hand-in
     assert len(repeated(workdir, command, cwd="work", env={"GOPS_HOME": str(workdir / "own")})) == 1
 
 
@@ -217,5 +225,5 @@ def test_a_drop_ins_author_needs_no_config_and_a_program_gets_advice_for_a_progr
     assert repeated(workdir, authors_command(finding), cwd="class")[0].startswith("b.py:2: Zero")
     for found in ({"repeats": False}, {"is_stateless": False}):
         report = CheckReport(program("node b.js", workdir.folder), Limits(), Setup(), **found)
-        text = feedback_text(report, authors_command)
+        text = feedback_text(report)
         assert ("seed" in text, "view.rng" in text or "gops.Bot" in text) == (True, False)

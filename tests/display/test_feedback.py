@@ -1,4 +1,4 @@
-from gops.display.evaluation import feedback_file_names
+from gops.display.feedback import feedback_file_names
 
 
 def test_every_name_gets_a_file_of_its_own_inside_the_folder():
