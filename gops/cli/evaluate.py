@@ -258,15 +258,16 @@ def compare(
         Rules(cards or rules.cards, ties or rules.ties),
         target or (DEFAULT_TARGET if match else None),
     )
-    seed, seats = fresh_seed() if seed is None else seed, seats or settings.seats
+    seed = fresh_seed() if seed is None else seed
     settings = settings.with_sandbox(sandbox, [*pair, *opponents])
-    plan = CompareConfig(pair, opponents, seats, setup, seed, within / 100, max_games, settings)
+    table = settings._replace(setup=setup, seats=seats or settings.seats)
+    plan = CompareConfig(pair, opponents, seed, within / 100, max_games, table)
     with closing(open_pool(jobs)) as pool, _progress(plan) as on_round:
         if config and not opponents:
             plan = against_field(plan, pool, print_stderr)
         comparison = compare_bots(plan, pool, _Author(), on_round)
     if format == "json":
-        print(json.dumps(shown.comparison_json(plan, comparison)), flush=True)
+        print(json.dumps(shown.comparison_json(plan, comparison, settings)), flush=True)
     else:
         print(shown.comparison_text(plan, comparison), flush=True)
     for line in shown.fault_lines(comparison, settings):

@@ -168,7 +168,7 @@ def progress_text(config: CompareConfig, so_far: Comparison) -> str:
 
 
 def _played(config: CompareConfig, comparison: Comparison) -> str:
-    return counted(comparison.played, "match" if config.setup.target else "game")
+    return counted(comparison.played, "match" if config.settings.setup.target else "game")
 
 
 def _range(difference: Estimate) -> str:
@@ -219,7 +219,7 @@ def _labels(config: CompareConfig, comparison: Comparison) -> list[str]:
 
 def _setting(config: CompareConfig) -> str:
     names = [shortened(bot.name, 24) for bot in config.opponents]
-    seats = f" at {config.seats} seats" if config.seats > 2 else ""
+    seats = f" at {config.settings.seats} seats" if config.settings.seats > 2 else ""
     if len(names) > _MOST_NAMED:
         return f"against {len(names)} bots{seats}"
     if names:
@@ -227,7 +227,9 @@ def _setting(config: CompareConfig) -> str:
     return f"head to head{seats}, {FILLER} filling the rest," if seats else "head to head"
 
 
-def comparison_json(config: CompareConfig, comparison: Comparison) -> dict[str, Any]:
+def comparison_json(
+    config: CompareConfig, comparison: Comparison, file: Settings
+) -> dict[str, Any]:
     mean, low, high = comparison.difference
     return {
         "players": comparison.players,
@@ -238,7 +240,7 @@ def comparison_json(config: CompareConfig, comparison: Comparison) -> dict[str, 
         "difference": round(mean, 4) + 0.0,
         "difference_ci": [low, high],
         "win_rates": [round(rate, 4) for rate in comparison.win_rates],
-        "faults": [vars(fault) for fault in _faults(comparison, config.settings)],
+        "faults": [vars(fault) for fault in _faults(comparison, file)],
         "complete": comparison.complete,
     }
 

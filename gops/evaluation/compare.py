@@ -10,10 +10,10 @@ from gops.config.settings import Settings
 from gops.entrants.references import built_in
 from gops.entrants.specs import BotSpec, code_of
 from gops.errors import InputError
-from gops.game.contest import Setup, unique_names
+from gops.game.contest import unique_names
 from gops.hosting.pool import Pool
 from gops.stats.intervals import Estimate, Finding, estimate_mean, rounds
-from gops.stats.scoreboard import WIN_UNITS, Lineup, Scoreboard, Tally
+from gops.stats.scoreboard import WIN_UNITS, Lineup, Scoreboard
 from gops.tournament.admission import load_all
 from gops.tournament.runner import Batch, Reporter, Reproduction, Runner
 from gops.tournament.schedule import GAMES_PER_MATCH, choose_tables
@@ -26,13 +26,10 @@ _ONE_GROUP_PER_DEAL = (1, 1)
 class CompareConfig(NamedTuple):
     pair: Sequence[BotSpec]
     opponents: Sequence[BotSpec]
-    seats: int
-    setup: Setup
     seed: int
     within: float
     max_contests: int
-    settings: Settings = Settings()
-    """Of a tournament file, for its limits, isolation and sandbox."""
+    settings: Settings
 
 
 class Comparison(NamedTuple):
@@ -58,34 +55,45 @@ def compare(
             f"least {len(lineups)}"
         )
     count = 2 + len(config.opponents)
-    loaded = load_all(bots[:count], _settings(config), pool)
+    loaded = load_all(bots[:count], config.settings, pool)
     if problems := [f"{bot.name}: {each}" for bot, own in loaded for each in own]:
         raise InputError(*problems)
     bots[:count] = [bot for bot, _ in loaded]
 
-    conditions, seed = _settings(config).conditions, config.seed
+    conditions, seed = config.settings.conditions, config.seed
     tables = [(tuple(bots[bot] for bot in lineup), lineup) for lineup in lineups]
     # When the two meet at a larger table, fixed seats would favour one of them.
-    is_reseated = not config.opponents and config.seats > 2
+    is_reseated = not config.opponents and config.settings.seats > 2
     new_batch = partial(Batch, seed=seed, groups=_ONE_GROUP_PER_DEAL, seeds_by_name=is_reseated)
     batches = (
         new_batch(seated, lineup, *conditions, deals=run)
-        for run in rounds(deals, GAMES_PER_MATCH if config.setup.target else 1)
+        for run in rounds(deals, GAMES_PER_MATCH if config.settings.setup.target else 1)
         for seated, lineup in tables
     )
     runner = Runner(pool, Scoreboard(groups=0), reporter.should_stop)
-    outcomes, so_far = _DealOutcomes(lineups), Comparison([bot.name for bot in bots[:2]])
+    so_far = Comparison([bot.name for bot in bots[:2]])
+    # Each deal makes one outcome, however many tables play it.
+    units = WIN_UNITS * sum(0 in lineup for lineup in lineups)
+    shares, leads = [0, 0], Counter[int]()
+    differences: Counter[float] = Counter()
     with reporter.playing(deals * len(lineups), 0):
         for batch, result in runner.play(batches):
             if result:
                 reporter.printed(result.printed)
             if not result or runner.scoreboard.disqualified:
                 break
-            if outcomes.add(result.tally):
-                difference = estimate_mean(outcomes.differences)
+            for deal, group in result.tally.groups.items():
+                for own, share in zip(batch.lineup, group.shares, strict=True):
+                    if own < 2:
+                        shares[own] += share
+                        leads[deal] += -share if own else share
+            if batch.lineup == lineups[-1]:
+                differences.update(leads.pop(deal) / units for deal in batch.deals)
+                difference = estimate_mean(differences)
                 finding = difference.finding(config.within)
                 complete = finding != "undecided" or batch.deals.stop == deals
-                played, rates = batch.deals.stop * len(lineups), outcomes.win_rates()
+                rates = tuple(each / (units * batch.deals.stop) for each in shares)
+                played = batch.deals.stop * len(lineups)
                 so_far = Comparison(so_far.players, played, rates, difference, finding, complete)
                 on_update(so_far)
                 if complete:
@@ -98,7 +106,7 @@ def compare(
 
 def _bots_and_lineups(config: CompareConfig) -> tuple[list[BotSpec], list[Lineup]]:
     """Return the bots, with the pair first, and the tables that play each deal."""
-    seats, others = config.seats, list(config.opponents)
+    seats, others = config.settings.seats, list(config.opponents)
     lineups: list[Lineup]
     if others:
         others += [others[extra % len(others)] for extra in range(seats - 1 - len(others))]
@@ -112,50 +120,15 @@ def _bots_and_lineups(config: CompareConfig) -> tuple[list[BotSpec], list[Lineup
     return [replace(bot, name=name) for bot, name in zip(bots, names, strict=True)], lineups
 
 
-def _settings(config: CompareConfig) -> Settings:
-    return config.settings._replace(setup=config.setup, seats=config.seats)
-
-
 def against_field(config: CompareConfig, pool: Pool, warn: Callable[[str], None]) -> CompareConfig:
     """Make opponents of the file's entrants, apart from the pair and any that do not load."""
     pair = [(code_of(bot), bot.name) for bot in config.pair]
     entrants = [e.player for e in config.settings.entries if isinstance(e.player, BotSpec)]
     field = [bot for bot in entrants if (code_of(bot), bot.name) not in pair]
     opponents = []
-    for bot, problems in load_all(field, _settings(config), pool):
+    for bot, problems in load_all(field, config.settings, pool):
         if problems:
             warn(f"Skipping {bot.name}: {'; '.join(problems)}")
         else:
             opponents.append(bot)
     return config._replace(opponents=opponents)
-
-
-class _DealOutcomes:
-    """Makes one outcome of each deal, however many tables play it."""
-
-    def __init__(self, lineups: Sequence[Lineup]) -> None:
-        self._lineups = lineups
-        self._units_per_deal = WIN_UNITS * sum(1 for lineup in lineups if 0 in lineup)
-        self._tallies: list[Tally] = []
-        self._shares = [0, 0]
-        self.differences: Counter[float] = Counter()
-
-    def add(self, tally: Tally) -> bool:
-        """Take the next table's tally, and tell whether every table has now played its deals."""
-        self._tallies.append(tally)
-        if len(self._tallies) < len(self._lineups):
-            return False
-        for deal in tally.groups:
-            shares = [0, 0]
-            for lineup, each in zip(self._lineups, self._tallies, strict=True):
-                for bot, share in zip(lineup, each.groups[deal].shares, strict=True):
-                    if bot < 2:
-                        shares[bot] += share
-                        self._shares[bot] += share
-            self.differences[(shares[0] - shares[1]) / self._units_per_deal] += 1
-        self._tallies.clear()
-        return True
-
-    def win_rates(self) -> tuple[float, ...]:
-        units = self._units_per_deal * self.differences.total()
-        return tuple(share / units for share in self._shares)

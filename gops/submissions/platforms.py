@@ -8,6 +8,7 @@ import logging
 import math
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
@@ -37,8 +38,6 @@ class Submission(NamedTuple):
     files: Tree
     """A folder with an empty name stands for its contents, and is listed only when it is read."""
     is_lone_file: bool = False
-    problem: str = ""
-    """Why it cannot be entered, if that is known already."""
     file_name: str = ""
     """The file or folder that it is named after, if no platform wrote it."""
     export: str = ""
@@ -54,6 +53,13 @@ class Submission(NamedTuple):
 
 def _group(name: str, members: list[Submission]) -> Submission:
     return Submission(name, ID_SEPARATOR.join(sorted(e.id for e in members)), members[0].files)
+
+
+def _grouped(matches: Iterable[re.Match[str] | None], key: str) -> list[list[re.Match[str]]]:
+    groups = defaultdict(list)
+    for match in filter(None, matches):
+        groups[match[key]].append(match)
+    return list(groups.values())
 
 
 def _since_last_bot(uploads: list[Tree]) -> Tree:
@@ -199,20 +205,18 @@ def _blackboard_names(export: Tree) -> list[str]:
 
 
 def _read_blackboard(export: Tree) -> list[Submission]:
-    authors = defaultdict(list)
-    for match in filter(None, map(_BLACKBOARD.fullmatch, export)):
-        authors[match["author"]].append(match)
-    return [_attempts(matches, export) for matches in authors.values()]
+    authors = _grouped(map(_BLACKBOARD.fullmatch, export), "author")
+    return [_attempts(matches, export) for matches in authors]
 
 
 def _attempts(matches: list[re.Match[str]], export: Tree) -> Submission:
     uploads = []
-    for attempt in dict.fromkeys(m["attempt"] for m in sorted(matches, key=itemgetter("time"))):
-        receipt = _receipt_values(export, f"{attempt}.txt")
+    for attempt in _grouped(sorted(matches, key=itemgetter("time")), "attempt"):
+        receipt = _receipt_values(export, f"{attempt[0]['attempt']}.txt")
         # Blackboard changes some characters in names. The original is on the line before.
         originals = {stored: original for original, stored in pairwise(receipt)}
         files: Tree = {}
-        for match in (each for each in matches if each["attempt"] == attempt and each["file"]):
+        for match in filter(itemgetter("file"), attempt):
             original = originals.get(match[0], "")
             is_usable = re.fullmatch(r"[^/\\]+", original) and original not in files
             files[original if is_usable else match["file"]] = export[match[0]]
@@ -265,26 +269,21 @@ def _brightspace_names(export: Tree) -> list[str]:
 
 
 def _read_brightspace(export: Tree) -> list[Submission]:
-    authors = defaultdict(list)
-    for match in filter(None, map(_BRIGHTSPACE.fullmatch, export)):
-        authors[match["id"]].append(match)
-    return [_uploads(matches, export) for matches in authors.values()]
+    return [
+        Submission(own[0]["name"].strip(), own[0]["id"], {"": partial(_uploads, own, export)})
+        for own in _grouped(map(_BRIGHTSPACE.fullmatch, export), "id")
+    ]
 
 
-def _uploads(matches: list[re.Match[str]], export: Tree) -> Submission:
+def _uploads(matches: list[re.Match[str]], export: Tree) -> Tree:
     times = {match["when"]: _time(match) for match in matches}
-    matches = sorted(matches, key=lambda match: times[match["when"]] or datetime.min)
-    uploads: dict[str, Tree] = defaultdict(dict)
-    for match in matches:
-        uploads[match["when"]][match["file"] or ""] = export[match[0]]
-    latest, files = matches[-1], partial(_since_last_bot, list(uploads.values()))
-    problem = ""
     if len(times) > 1 and None in times.values():
-        problem = (
+        raise InputError(
             f"the dates of its uploads cannot be read ({'; '.join(times)}); "
             "delete all but the latest from the export"
         )
-    return Submission(latest["name"].strip(), latest["id"], {"": files}, problem=problem)
+    uploads = _grouped(sorted(matches, key=lambda m: times[m["when"]] or datetime.min), "when")
+    return _since_last_bot([{m["file"] or "": export[m[0]] for m in each} for each in uploads])
 
 
 def _time(match: re.Match[str]) -> datetime | None:
@@ -413,9 +412,7 @@ def submissions(export: Tree) -> list[Submission]:
     for platform, (recognise, read) in _PLATFORMS.items():
         if own := {name: rest.pop(name) for name in recognise(rest)}:
             found += [each._replace(platform=platform) for each in read(own)]
-    return found + [
-        _named_after(name, item)._replace(file_name=name) for name, item in rest.items()
-    ]
+    return found + [_named_after(name, rest[name])._replace(file_name=name) for name in rest]
 
 
 def _named_after(name: str, item: Item) -> Submission:

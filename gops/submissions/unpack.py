@@ -149,8 +149,6 @@ def _make_bot(
 ) -> BotSpec:
     name, id, platform, earlier_ids, _ = submission.person
     hand_in = HandIn(id or "", exports=exports, platform=platform, earlier_ids=earlier_ids)
-    if submission.problem:
-        return BrokenBot(name, hand_in=hand_in, problem=submission.problem)
     try:
         files = read_contents(submission.files, encoding)
         bot_files = BotFiles(files)

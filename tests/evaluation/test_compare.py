@@ -34,7 +34,7 @@ def pool():
 
 def ask(pool, pair, against="", seats=2, setup=Setup(), seed=1, within=0.05, most=9999):  # noqa: B008
     bots = [players_in(words.split(), Settings()) for words in (pair, against)]
-    question = CompareConfig(*bots, seats, setup, seed, within, most)
+    question = CompareConfig(*bots, seed, within, most, Settings(setup=setup, seats=seats))
     answer = compare(question, pool, Reporter(), lambda so_far: None)
     return answer, " ".join(comparison_text(question, answer).split())
 
