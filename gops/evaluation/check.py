@@ -194,12 +194,6 @@ class BotChecker:
         if self.report.fit and (contests := self._play(rivals, setup, deals)):
             self.report.scores.append(score_against(rival, contests))
 
-    def _batch(self, bots: Sequence[BotSpec], setup: Setup, deals: range) -> CheckBatch:
-        names = unique_names([bot.name for bot in bots])
-        named = tuple(replace(bot, name=name) for bot, name in zip(bots, names, strict=True))
-        table = (named, tuple(range(len(bots))), setup, self.report.limits)
-        return CheckBatch(*table, sandbox=self._settings.sandbox, seed=_SEED, deals=deals)
-
     def _run(self, batch: Batch, copies: int = 1) -> CheckResult:
         """Play a batch that holds so many copies of the bot, and charge it to the budget."""
         assert isinstance(batch, CheckBatch)
@@ -221,7 +215,10 @@ class BotChecker:
 
     def _play(self, rivals: Sequence[str], setup: Setup, deals: range) -> list[Result]:
         report, bots = self.report, (self.report.bot, *map(built_in, rivals))
-        batch = self._batch(bots, setup, deals)
+        names = unique_names([bot.name for bot in bots])
+        named = tuple(replace(bot, name=name) for bot, name in zip(bots, names, strict=True))
+        table = (named, tuple(range(len(bots))), setup, report.limits)
+        batch = CheckBatch(*table, sandbox=self._settings.sandbox, seed=_SEED, deals=deals)
         contests = self._run(batch).contests
         for deal, result in zip(deals, contests, strict=False):
             report.played += 1
@@ -262,7 +259,7 @@ def same_play_notices(
 ) -> list[Notice]:
     groups: list[list[CheckReport]] = []
     for report in reports:
-        if _is_enough(report.sample, settings):
+        if sum(map(len, report.sample)) * (settings.setup.rules.cards - 1) >= _MIN_CHOICES:
             alike = (group for group in groups if _agree(group[0].sample, report.sample))
             if group := next(alike, None):
                 group.append(report)
@@ -272,7 +269,8 @@ def same_play_notices(
     notices = []
     for group in groups:
         bots = [report.bot for report in group]
-        if any(_are_different_work(*pair) for pair in combinations(bots, 2)):
+        # The organiser knows that copies of one entry play alike.
+        if any(a.hand_in or replace(a, name=b.name) != b for a, b in combinations(bots, 2)):
             names = [bot.name for bot in bots]
             message = f"{_joined(names)} make the same bids, given the same random numbers."
             notices.append(Notice("same-play", names, message))
@@ -285,18 +283,9 @@ def same_play_notices(
     return notices
 
 
-def _is_enough(sample: Sample, settings: Settings) -> bool:
-    return sum(map(len, sample)) * (settings.setup.rules.cards - 1) >= _MIN_CHOICES
-
-
 def _agree(one: Sample, other: Sample) -> bool:
     """A slow bot has a shorter sample, so compare the contests that both played."""
     return all(first == second for first, second in zip(one, other, strict=False))
-
-
-def _are_different_work(one: BotSpec, other: BotSpec) -> bool:
-    """The organiser knows that copies of one entry play alike."""
-    return bool(one.hand_in) or replace(one, name=other.name) != other
 
 
 def _matching_built_ins(

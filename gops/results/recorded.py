@@ -96,10 +96,8 @@ def recount(run: RecordedRun, check_bids: bool = True, deals: float = inf) -> Re
     """
     record, header, names = run.record, run.header, run.header.names
     keys = ("name", "seed", "deals", "seats", "pairing", "max_tables")
-    settings = Settings(setup=record.setup, **{key: getattr(header, key) for key in keys})
-    settings = settings._replace(
-        limits=Limits(*(header.limits.get(k, inf) for k in Limits._fields))
-    )
+    limits = Limits(*(header.limits.get(key, inf) for key in Limits._fields))
+    settings = Settings(setup=record.setup, limits=limits, **{k: getattr(header, k) for k in keys})
     has_passes = header.version >= 3
     schedule = Schedule(settings, list(map(BotSpec, names)), header.seed, is_old=not has_passes)
     scoreboard, numbers = schedule.new_scoreboard(), {name: at for at, name in enumerate(names)}

@@ -134,9 +134,8 @@ class Roster:
         )
         taken = {plain_name(label) for labels in self._labels for label in labels}
         names = (f"Entrant {number:0{len(str(len(order)))}}" for number in count(1))
-        return dict(
-            zip(order, (name for name in names if plain_name(name) not in taken), strict=False)
-        )
+        free = (name for name in names if plain_name(name) not in taken)
+        return dict(zip(order, free, strict=False))
 
 
 def _is_hand_in(bot: Entrant) -> bool:

@@ -14,23 +14,22 @@ def seeded(settings: Settings, warn: Callable[[str], None]) -> Settings:
     """Return the settings with their entries in the order of the seeds."""
     if settings.problems:
         return settings  # every entrant is still loaded, so that all problems are listed at once
-    entries = settings.entries
-    if settings.seeding:
-        entries = _in_ranked_order(settings, settings.seeding, warn)
+    entries = _in_ranked_order(settings, warn) if settings.seeding else settings.entries
     return settings._replace(entries=entries[: settings.top])
 
 
-def _in_ranked_order(
-    settings: Settings, seeding: str, warn: Callable[[str], None]
-) -> tuple[Entry, ...]:
-    entries, file = settings.entries, settings.path.as_posix() if settings.path else "config"
+def _in_ranked_order(settings: Settings, warn: Callable[[str], None]) -> tuple[Entry, ...]:
+    entries, seeding = settings.entries, settings.seeding
+    file = settings.path.as_posix() if settings.path else "config"
     where, people = f"{file}: `seeding`: {seeding}", []
     for player, *_ in entries:
         own = getattr(player, "hand_in", None) or HandIn()
         people.append(Person(player.name, own.id, own.platform, own.earlier_ids, file))
-    rows = _ranking(settings.folder / seeding, where).standings
-    ranked = [Person(row.name, row.id, source=seeding) for row in rows]
-    places = same_entrants(match_people(people, ranked, warn), people, ranked)
+    stored = _ranking(settings.folder / seeding, where)
+    ranked = [Person(row.name, row.id, source=seeding) for row in stored.standings]
+    # A season has the number from each person's last round.
+    is_mixed = stored.seed is None and not any(each.has_stable_id for each in people)
+    places = same_entrants(match_people(people, ranked, warn, is_mixed=is_mixed), people, ranked)
     if not places:
         raise InputError(f"{where} ranks none of these entrants; check that it is the right folder")
     entered = set(places.values())
@@ -42,7 +41,7 @@ def _in_ranked_order(
     if absent := [person.name for at, person in enumerate(top) if at not in entered]:
         warn(f"Ranked in {seeding}, but not entered here: {', '.join(absent)}.")
     order = sorted(range(len(entries)), key=lambda at: places.get(at, len(ranked)))
-    rank_at = {-1: 0, **{place: row.rank for place, row in enumerate(rows)}}
+    rank_at = {-1: 0, **{place: row.rank for place, row in enumerate(stored.standings)}}
     ranks = [rank_at[places[at]] if at in places else None for at in order]
     if (cut := settings.top) and ranks[cut:] and ranks[cut - 1] == ranks[cut]:
         level = [people[at].name for at, r in zip(order, ranks, strict=True) if r == ranks[cut]]

@@ -153,9 +153,8 @@ def _unicode_path(member: zipfile.ZipInfo) -> str:
 
 
 def _as_tree(nested: dict[str, Any]) -> Tree:
-    return _tree(
-        [(k, v if isinstance(v, File) else partial(_as_tree, v)) for k, v in nested.items()]
-    )
+    items = [(k, v if isinstance(v, File) else partial(_as_tree, v)) for k, v in nested.items()]
+    return _tree(items)
 
 
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> bytes:

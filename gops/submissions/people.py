@@ -72,14 +72,16 @@ def match_people(
     warn: Callable[[str], None],
     advice: str = RENAME,
     answers: Collection[set[str]] = (),
+    is_mixed: bool = False,
 ) -> list[tuple[int, int]]:
     """Return the indices of each pair that has a person in common, or raise if that is unclear.
 
     `advice` says how to settle it. Each of `answers` has the ids or names of one person.
+    `is_mixed` says that one source of `known` may have the numbers of several assignments.
     """
     pairs = _with_shared_ids(people, known)
     # One number in common shows the same assignment, unless `people` come from several.
-    is_mixed = any(each.earlier_ids for each in people)
+    is_mixed |= any(each.earlier_ids for each in people)
     numbered_alike = set() if is_mixed else {known[old].source for _, old in pairs}
     left = {at for at, new in enumerate(people) if {new.id or new.name} not in answers}
     known_left = {*range(len(known))}

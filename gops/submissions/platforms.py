@@ -16,7 +16,7 @@ from itertools import pairwise
 from operator import itemgetter
 from pathlib import PurePosixPath
 from statistics import median
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import yaml
 
@@ -152,8 +152,14 @@ def _gradescope_names(export: Tree) -> list[str]:
 
 
 def _read_gradescope(export: Tree) -> list[Submission]:
-    metadata = _metadata(export)
-    found = []
+    file, found = export[_METADATA], []
+    assert isinstance(file, File)
+    try:
+        metadata = yaml.load(file.read(), _LOADER)
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f"{_METADATA}:{mark.line + 1}" if mark else _METADATA
+        raise InputError(f"{place}: this is not valid YAML in UTF-8; export it again") from None
     for folder in filter(_GRADESCOPE.fullmatch, export):
         try:
             people = metadata[folder][":submitters"] or []
@@ -166,17 +172,6 @@ def _read_gradescope(export: Tree) -> list[Submission]:
         name, id = " & ".join(filter(None, names)), ID_SEPARATOR.join(filter(None, ids))
         found.append(Submission(name or folder, id, {"": export[folder]}))
     return found
-
-
-def _metadata(export: Tree) -> Any:
-    file = export[_METADATA]
-    assert isinstance(file, File)
-    try:
-        return yaml.load(file.read(), _LOADER)
-    except (yaml.YAMLError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f"{_METADATA}:{mark.line + 1}" if mark else _METADATA
-        raise InputError(f"{place}: this is not valid YAML in UTF-8; export it again") from None
 
 
 def _text(person: dict[str, str], key: str) -> str:

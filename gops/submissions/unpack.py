@@ -208,8 +208,9 @@ def merged(earlier: Sequence[Submission], later: Sequence[Submission]) -> list[S
         newer = [later[new] for new, each in pairs if each == at]
         ids = set().union(*(member_ids(new.id) for new in newer))
         if is_split := bool(member_ids(old.id) & ids and member_ids(old.id) - ids):
+            names = " and ".join(map(_long_name, newer))
             _warn(
-                f"Only some members of {old.person.label} handed in again, as {_listed(newer)} in "
+                f"Only some members of {old.person.label} handed in again, as {names} in "
                 f"{newer[0].export}. The group's earlier work is entered too."
             )
         if newer and not is_split:
@@ -240,10 +241,8 @@ def without(found: Sequence[Submission], values: Sequence[str]) -> list[Submissi
             hint = did_you_mean(value, known) or "; give the name or id of a hand-in"
             problems.append(f"'{value}' in `except` matches nobody{hint}")
         elif len(matches) > 1 and matches != by_id:
-            problems.append(
-                f"'{value}' in `except` could be {_listed(matches, ' or ')}; write one of those "
-                "instead"
-            )
+            choices = " or ".join(map(_long_name, matches))
+            problems.append(f"'{value}' in `except` could be {choices}; write one of those instead")
         for each in matches:
             left_out.append(each)
             if value in member_ids(each.id) and value != each.id:
@@ -257,10 +256,6 @@ def without(found: Sequence[Submission], values: Sequence[str]) -> list[Submissi
 
 def _long_name(each: Submission) -> str:
     return f"{each.name} ({each.id})" if each.id else each.file_name or each.name
-
-
-def _listed(found: Sequence[Submission], separator: str = " and ") -> str:
-    return separator.join(map(_long_name, found))
 
 
 def _is_called(submission: Submission, name: str) -> bool:

@@ -293,6 +293,15 @@ def test_a_season_can_seed_a_final(standings):
     assert final["bracket"][0][0]["players"] == best == ["one-up", "face-value"]
 
 
+def test_a_season_seeds_someone_whom_moodle_has_numbered_afresh_since_their_last_round(standings):
+    play("a", [hand_ins(Path("1.zip"), {"Student One_101": LOW, "Student Two_102": HIGH})], games=2)
+    play("b", [hand_ins(Path("2.zip"), {"Student Two_202": HIGH}), "random"], games=2)
+    standings("a", "b", "--out", "season")
+    late = hand_ins(Path("2.zip"), {"Student One_201": LOW, "Student Two_202": HIGH})
+    final = play("c", [late, "one-up"], games=2, pairing="knockout", seeding="season", top=2)
+    assert rows_by_name(final).keys() == {"Student One", "Student Two"}
+
+
 @pytest.mark.parametrize("folders", [["one"], ["final"], ["one", "Student Alpha's week"]])
 def test_nothing_anonymous_holds_a_name_or_an_id(standings, folders):
     Path("two").rename("Student Alpha's week")
