@@ -91,7 +91,7 @@ def tournament(
     logging.disable()  # Dask logs a traceback for what we explain in a line
     try:
         standings = hold_tournament(
-            settings, jobs, out, resume, skip_broken, cluster, _Organiser(format)
+            settings, jobs, out, resume, skip_broken, cluster, TerminalReporter(format)
         )
     except BrokenEntrants as error:
         advice = "Nothing was played. Fix these bots, or add --skip-broken to play without them."
@@ -120,10 +120,10 @@ def print_results(results: Round | Season, format: ResultsFormat) -> None:
     sys.stdout.flush()
 
 
-class _Organiser(WarningReporter):
+class TerminalReporter(WarningReporter):
     """The person at the terminal."""
 
-    def __init__(self, format: ResultsFormat) -> None:
+    def __init__(self, format: ResultsFormat = "table") -> None:
         super().__init__()
         self._format = format
 

@@ -110,7 +110,10 @@ class _Dumper(yaml.SafeDumper):
 
 
 def _decode(data: bytes, path: str) -> str:
-    from ftfy import guess_bytes  # slow to import, and a param on a command line does not need it
+    with suppress(UnicodeError):
+        if "\0" not in (text := _normalise(data.decode())):
+            return text
+    from ftfy import guess_bytes  # slow to import
 
     with suppress(UnicodeError):
         text, encoding = guess_bytes(data)
