@@ -3,15 +3,16 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from rich.console import Console
 
 from gops.api.tournaments import WarningReporter
 from gops.cli import app, ctrl_c, options
@@ -31,6 +32,7 @@ from gops.errors import InputError, os_problem
 from gops.evaluation.check import BotChecker, same_play_notices
 from gops.evaluation.compare import CompareConfig, Comparison, against_field
 from gops.evaluation.compare import compare as compare_bots
+from gops.evaluation.exploit import Study
 from gops.evaluation.exploit import exploit as exploit_bot
 from gops.evaluation.findings import CheckReport
 from gops.game.contest import Setup
@@ -262,18 +264,20 @@ def compare(
     settings = settings.with_sandbox(sandbox, [*pair, *opponents])
     table = settings._replace(setup=setup, seats=seats or settings.seats)
     plan = CompareConfig(pair, opponents, seed, within / 100, max_games, table)
-    with closing(open_pool(jobs)) as pool, _progress(plan) as on_round:
+    # Nobody knows how many games are to come, so show the interval as it narrows.
+    console = Console(stderr=True, force_terminal=sys.stderr.isatty())
+    status = console.status("Playing", spinner="line", refresh_per_second=4)
+    with closing(open_pool(jobs)) as pool, status:
         if config and not opponents:
             plan = against_field(plan, pool, print_stderr)
-        comparison = compare_bots(plan, pool, _Author(), on_round)
+        found = compare_bots(
+            plan, pool, _Author(), lambda so_far: status.update(shown.progress_text(plan, so_far))
+        )
     if format == "json":
-        print(json.dumps(shown.comparison_json(plan, comparison, settings)), flush=True)
+        print(json.dumps(shown.comparison_json(plan, found, settings)), flush=True)
     else:
-        print(shown.comparison_text(plan, comparison), flush=True)
-    for line in shown.fault_lines(comparison, settings):
-        print_stderr(line)
-    if not comparison.complete:
-        raise typer.Exit(1 if comparison.disqualified else 130)
+        print(shown.comparison_text(plan, found), flush=True)
+    _end(found, settings, found.complete)
 
 
 def exploit(
@@ -309,10 +313,14 @@ def exploit(
         print(json.dumps(shown.study_json(study, settings)), flush=True)
     else:
         print("\n".join(shown.study_lines(study)), flush=True)
-    for line in shown.fault_lines(study, settings):
+    _end(study, settings, len(study.margins) == games and not study.disqualified)
+
+
+def _end(found: Comparison | Study, settings: Settings, is_complete: bool) -> None:
+    for line in shown.fault_lines(found, settings):
         print_stderr(line)
-    if study.disqualified or len(study.margins) < games:
-        raise typer.Exit(1 if study.disqualified else 130)
+    if not is_complete:
+        raise typer.Exit(1 if found.disqualified else 130)
 
 
 def _settings(file: Path | None) -> Settings:
@@ -347,15 +355,3 @@ class _Author(WarningReporter):
 
     def should_stop(self) -> bool:
         return ctrl_c.was_pressed
-
-
-@contextmanager
-def _progress(config: CompareConfig) -> Iterator[Callable[[Comparison], None]]:
-    """Nobody knows how many games are to come, so show the interval as it narrows."""
-    if not sys.stderr.isatty():
-        yield lambda so_far: None
-        return
-    from rich.console import Console
-
-    with Console(stderr=True).status("Playing", spinner="line", refresh_per_second=4) as status:
-        yield lambda so_far: status.update(shown.progress_text(config, so_far))

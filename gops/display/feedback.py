@@ -101,7 +101,9 @@ class RoundFeedback:
             yield "           It is unfinished, so these results may change."
         if row := rows.get(name):
             columns, against = stat_columns(row), standings.head_to_head[name]
-            yield f"{_rank(row, len(rows))}. {ranking_note(standings)}"
+            # In a knockout, a disqualified bot has no row but still takes up a place.
+            places = len(self._schedule.bots if standings.bracket else rows)
+            yield f"{_rank(row, places)}. {ranking_note(standings)}"
             yield _wins(row.win_rate, *row.win_rate_ci)
             yield f"  results  {row.wins:,} won, {row.draws:,} drawn and {row.losses:,} lost"
             yield f"  Elo      {row.elo:.0f} +/- {columns['+/-']}, where 1500 is the average"

@@ -6,7 +6,7 @@ the number of pairs, and not on the number of contests played.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations, islice, product, zip_longest
+from itertools import combinations, islice, permutations, zip_longest
 from random import Random
 from typing import NamedTuple, TypeAlias
 
@@ -44,7 +44,8 @@ class SampledContest(NamedTuple):
 
 Outcome: TypeAlias = tuple[str, str, bool, bool, bool]
 """How a contest went for two of its players: the upper, the lower, whether they were level,
-whether the upper won, and whether either forfeited. The names of level players are sorted."""
+whether the upper failed to win, and whether either forfeited. So a side's best outcome sorts first.
+The names of level players are sorted."""
 
 
 class RecordSample(NamedTuple):
@@ -88,9 +89,8 @@ class GameSampler:
         ties = [tie.players for round in reversed(standings.bracket or []) for tie in round]
         most = _MAX_PAIRS_FOR_MATCHES if setup.target else _MAX_PAIRS_FOR_GAMES
         pairs = dict.fromkeys(map(frozenset, [*ties, *islice(_pairs_that_met(standings), most)]))
-        self._pairs = [sorted(pair) for pair in islice(pairs, most)]
-        self._rivals = {pair for a, b in self._pairs for pair in ((a, b), (b, a))}
-        count = max(len(self._pairs), 1)
+        self._rivals = {(a, b) for pair in islice(pairs, most) for a, b in permutations(pair)}
+        count = max(len(self._rivals) // 2, 1)
         self._wins_a_side = max(1, min(_WINS_TO_SHARE // count, _MAX_WINS_A_SIDE))
         self._numbers_in_game = setup.rules.cards * (3 + seats)
         self._games_held = max(_MIN_GAMES_HELD, _MAX_NUMBERS // self._numbers_in_game // count)
@@ -111,7 +111,7 @@ class GameSampler:
             if b_place > a_place or (is_level and b < a):
                 a, a_place, b, b_place = b, b_place, a, a_place
             won, has_forfeit = has_winner and a_place == top, b_place < 0
-            outcome = (a, b, is_level, won, has_forfeit)
+            outcome = (a, b, is_level, not won, has_forfeit)
             is_plain = not has_forfeit and (won or (is_level and a_place == top))
             if len(self._kept.get(outcome, ())) < (self._wins_a_side if is_plain else 1):
                 wanted.append(outcome)
@@ -129,12 +129,8 @@ class GameSampler:
         Each side of each pair gets its best result, even if matches must be cut short to make room.
         """
         by_side: dict[tuple[str, ...], list[list[SampledContest]]] = defaultdict(list)
-        for (a, b), is_level, won, has_forfeit in product(
-            self._pairs, (False, True), (True, False), (False, True)
-        ):
-            for side in (a, b), (b, a):
-                if kept := self._kept.get((*side, is_level, won, has_forfeit)):
-                    by_side[side].append(kept)
+        for outcome in sorted(self._kept):
+            by_side[outcome[:2]].append(self._kept[outcome])
         chosen = {kinds[0][0].number: kinds[0][0] for kinds in by_side.values()}
         length = self._games_held
         while length > 1 and self._size(chosen.values(), length) > _MAX_NUMBERS:
@@ -155,12 +151,10 @@ class GameSampler:
 
 
 def _pairs_that_met(standings: Standings) -> Iterator[tuple[str, str]]:
-    """Yield the pairs among the top two bots, then among the top three, and so on."""
+    """Return the pairs among the top two bots, then among the top three, and so on."""
     names = [row.name for row in standings.standings[:MAX_BOTS_IN_GRID]]
-    for index, name in enumerate(names):
-        yield from (
-            (above, name) for above in names[:index] if above in standings.head_to_head[name]
-        )
+    pairs = ((above, name) for index, name in enumerate(names) for above in names[:index])
+    return ((above, name) for above, name in pairs if above in standings.head_to_head[name])
 
 
 def _packed(game: Game) -> bytes:

@@ -278,6 +278,13 @@ def test_feedback_gives_each_hand_in_its_own_results_and_number(standings):
     assert "SyntaxError" in texts["Student Gamma"]
 
 
+def test_a_knockouts_feedback_counts_the_place_of_a_disqualified_bot(standings):
+    result = standings("final", "--feedback", "out")
+    entered = len(result["standings"]) + len(result["disqualified"])
+    assert result["disqualified"]
+    assert f" of {entered}. Ranked by the round" in Path("out/Student Beta.txt").read_text()
+
+
 def test_a_seasons_feedback_has_the_season_and_each_round(standings):
     row = rows_by_name(standings("one", "two", "--feedback", "out"))["Student Beta Renamed"]
     ranks = re.findall(r"rank +(\d)", Path("out/Student Beta Renamed.txt").read_text())
