@@ -7,7 +7,7 @@ import stat
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -173,7 +173,7 @@ def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -
         raise InputError(f"{name} is damaged within its zip; make the zip again") from None
 
 
-def _tree(items: list[tuple[str, Item]]) -> Tree:
+def _tree(items: Sequence[tuple[str, Item]]) -> Tree:
     """Sort a folder's items by name, and leave out those that are ignored."""
     is_venv = any(name in _VENV_MARKERS for name, _ in items)
     ignored = (*_IGNORED, *_VENV_CONTENTS) if is_venv else _IGNORED
