@@ -3,9 +3,8 @@
 import json
 import os
 import sys
-from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, closing
+from contextlib import closing
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -14,10 +13,10 @@ from typing import Annotated, Any
 import typer
 from rich.console import Console
 
-from gops.api.tournaments import WarningReporter
 from gops.cli import app, ctrl_c, options
 from gops.cli.console import print_stderr, progress_bar
 from gops.cli.options import RARE, Format, SandboxFlag
+from gops.cli.tournament import TerminalReporter
 from gops.config.reading import packaged_bot, read_hand_ins
 from gops.config.settings import Settings, is_param, players_in, settings_in
 from gops.display import evaluation as shown
@@ -271,7 +270,7 @@ def compare(
         if config and not opponents:
             plan = against_field(plan, pool, print_stderr)
         found = compare_bots(
-            plan, pool, _Author(), lambda so_far: status.update(shown.progress_text(plan, so_far))
+            plan, pool, _WithoutBar(), lambda now: status.update(shown.progress_text(plan, now))
         )
     if format == "json":
         print(json.dumps(shown.comparison_json(plan, found, settings)), flush=True)
@@ -307,8 +306,7 @@ def exploit(
         raise InputError(f"name one bot, not {1 + len(others)}; for two, use `gops compare`")
     settings = Settings(setup=Setup(Rules(cards, ties))).with_sandbox(sandbox, [first])
     seed = fresh_seed() if seed is None else seed
-    with progress_bar("Playing", games) as advance:
-        study = exploit_bot(first, settings, seed, games, jobs, _Author(advance))
+    study = exploit_bot(first, settings, seed, games, jobs, TerminalReporter())
     if format == "json":
         print(json.dumps(shown.study_json(study, settings)), flush=True)
     else:
@@ -342,16 +340,6 @@ def _bots_in(words: list[str], settings: Settings, folders: bool) -> list[BotSpe
     return bots
 
 
-class _Author(WarningReporter):
-    def __init__(self, advance: Callable[[float], None] = lambda contests: None) -> None:
-        super().__init__()
-        self._advance = advance
-
-    def advance(self, contests: int) -> None:
-        self._advance(contests)
-
-    def playing(self, contests: int, done: int) -> AbstractContextManager[object]:
+class _WithoutBar(TerminalReporter):
+    def playing(self, contests: int, done: int) -> Any:
         return ctrl_c.deferred()
-
-    def should_stop(self) -> bool:
-        return ctrl_c.was_pressed

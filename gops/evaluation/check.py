@@ -26,7 +26,7 @@ from gops.game.faults import STRIKE_KINDS, Kind
 from gops.game.rules import DEFAULT_TARGET, MAX_SEATS, MIN_SEATS, Rules
 from gops.hosting.building import built
 from gops.hosting.pool import Pool
-from gops.stats.scoreboard import FaultCount, TallyBuilder
+from gops.stats.scoreboard import FaultCount
 from gops.stats.standings import Notice
 from gops.tournament.admission import load_all, unused_bot_text
 from gops.tournament.runner import Batch, find_warm_up
@@ -76,7 +76,7 @@ class BotChecker:
         """Spend one budget on these steps, which are half of the check."""
         self._seconds_left, before = BUDGET_SECONDS, self.progress
         for number, step in enumerate(steps, 1):
-            if self.report.has_strike or self._seconds_left <= 0:
+            if self._must_stop:
                 break
             step()
             spent = min(1 - self._seconds_left / BUDGET_SECONDS, 1)
@@ -136,6 +136,10 @@ class BotChecker:
         if self._pace * self._settings.setup.rules.cards * len(rivals) < BUDGET_SECONDS:
             yield from (partial(self._score_against, *each) for each in rivals.items())
             yield partial(self.check_predictability)
+
+    @property
+    def _must_stop(self) -> bool:
+        return self.report.has_strike or self._seconds_left <= 0
 
     @property
     def _pace(self) -> float:
@@ -198,9 +202,6 @@ class BotChecker:
         """Play a batch that holds so many copies of the bot, and charge it to the budget."""
         assert isinstance(batch, CheckBatch)
         report, began = self.report, perf_counter()
-        if report.has_strike or self._seconds_left <= 0:
-            nothing = TallyBuilder(batch.names, batch.groups).tally()
-            return CheckResult(nothing, b"", {}, {}, [], 0)
         result = self._pool.submit(replace(batch, budget=self._seconds_left / copies)).result()
         assert isinstance(result, CheckResult)
         timing = result.timings[batch.names[0]]
@@ -219,7 +220,7 @@ class BotChecker:
         named = tuple(replace(bot, name=name) for bot, name in zip(bots, names, strict=True))
         table = (named, tuple(range(len(bots))), setup, report.limits)
         batch = CheckBatch(*table, sandbox=self._settings.sandbox, seed=_SEED, deals=deals)
-        contests = self._run(batch).contests
+        contests = [] if self._must_stop else self._run(batch).contests
         for deal, result in zip(deals, contests, strict=False):
             report.played += 1
             report.seats.add(len(bots))
@@ -241,7 +242,7 @@ class BotChecker:
         if old and (old.fatal or not fatal):
             finding = old
         else:
-            warm_up = find_warm_up(batch, 0, fault, self._run)
+            warm_up = find_warm_up(batch, 0, fault, None if self._must_stop else self._run)
             finding = Finding(kind, fault, replace(batch, bots=bots), [], fatal, warm_up)
             report.is_stateless &= not warm_up
         report.findings[kind, fault.place] = finding._replace(

@@ -93,7 +93,7 @@ class CheckResult(BatchResult):
     contests: list[Result]
     playing_seconds: float
     """Wall-clock time, from when all the bots had loaded."""
-    fault_details: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    fault_details: dict[str, tuple[str, ...]]
     """By a fault's message, a traceback or a program's error output."""
 
 
