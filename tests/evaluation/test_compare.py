@@ -230,7 +230,8 @@ def test_a_config_gives_the_rules_the_limits_and_the_field(workdir):
     assert "Mine (by=2) and Mine (by=1)" in answer
     assert "Skipping typo" in done.stderr
     (command,) = [line for line in done.stderr.splitlines() if "gops play" in line]
-    assert workdir.replay_faults(command)[0]["message"] == "bots/slow.py:2: took more than 0.1 s"
+    message = workdir.replay_faults(command)[0]["message"]
+    assert message.startswith("bots/slow.py:2: took more than 0.1 s on its first bid")
 
 
 def test_the_sentence_names_the_params_that_differ(pool):
