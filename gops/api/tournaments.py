@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from gops.api.games import checked_seed
-from gops.config.reading import read_settings, settings_from
+from gops.config.reading import read_settings
 from gops.config.settings import Settings
 from gops.display.commands import play_command
 from gops.display.report import report
@@ -25,13 +25,13 @@ from gops.records.format import TOURNAMENT_RECORD
 from gops.records.reader import Record
 from gops.results.game_sample import sample_record
 from gops.results.seeding import seeded
-from gops.stats.scoreboard import FaultSummary, Scoreboard
-from gops.stats.standings import Standings, compute_standings
+from gops.stats.standings import Standings
 from gops.tournament.pipeline import TournamentRun, play_tournament
 from gops.tournament.runner import Reporter
 from gops.tournament.schedule import Schedule
 
 _MAX_LINES_PER_BOT = 40
+ranked = Schedule.standings
 
 
 class WarningReporter(Reporter):
@@ -75,10 +75,7 @@ def run_tournament(
         raise InputError(f"jobs must be a whole number from 1 to {MAX_JOBS}, not {jobs!r}")
     if resume and out is None:
         raise InputError("resume needs out; set it to the folder of the unfinished tournament")
-    if isinstance(config, Mapping):
-        settings = settings_from(config)
-    else:
-        settings = read_settings(_path(config, "config"), for_tournament=True)
+    settings = read_settings(config if isinstance(config, Mapping) else _path(config, "config"))
     if seed is not None:
         settings = settings._replace(seed=checked_seed(seed))
     if reuse is not None:
@@ -127,24 +124,10 @@ def _standings(outcome: TournamentRun) -> Standings:
         commands[summary] = play_command(
             batch, summary.faults.seed, faults, warm_up, schedule.settings, batch.names
         )
-    standings = ranked(schedule, scoreboard, commands, outcome.skipped, outcome.complete)
+    standings = schedule.standings(scoreboard, commands, outcome.skipped, outcome.complete)
     standings.identify(schedule.settings.ids)
     standings.notices = outcome.notices
     return standings
-
-
-def ranked(
-    schedule: Schedule,
-    board: Scoreboard,
-    commands: Mapping[FaultSummary, str],
-    skipped: Mapping[str, str],
-    complete: bool,
-) -> Standings:
-    names, title = [bot.name for bot in schedule.bots], schedule.settings.name
-    scope, bracket = schedule.scope(board), schedule.bracket(board)
-    return compute_standings(
-        board, scope, names, commands, skipped, title, schedule.seed, complete, bracket
-    )
 
 
 def _publish(folder: ResultsFolder, standings: Standings, outcome: TournamentRun) -> None:

@@ -84,7 +84,7 @@ def tournament(
         )
     if minutes is not None and not 0 < minutes <= MAX_MINUTES:
         raise InputError(f"--minutes must be above 0, and at most {MAX_MINUTES:,}")
-    settings = read_settings(config, for_tournament=True, minutes=minutes).with_sandbox(sandbox)
+    settings = read_settings(config, minutes=minutes).with_sandbox(sandbox)
     if seed is not None:
         settings = settings._replace(seed=seed)
     settings = settings._replace(reuse=reuse)

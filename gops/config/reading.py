@@ -46,24 +46,16 @@ from gops.submissions.unpack import ExceptError, read_exports, read_one_hand_in
 
 
 def read_settings(
-    path: Path, *, for_tournament: bool, with_bots: bool = True, minutes: float | None = None
-) -> Settings:
-    """`minutes` overrides the file's."""
-    return _settings(read_document(path), Reader(path), for_tournament, with_bots, minutes)
-
-
-def settings_from(config: Mapping[str, Any]) -> Settings:
-    """Read a tournament's keys from a mapping, whose paths are from the working directory."""
-    return _settings(document_from_mapping(config), Reader(None), for_tournament=True)
-
-
-def _settings(
-    root: Node,
-    reader: Reader,
-    for_tournament: bool,
+    config: Path | Mapping[str, Any],
+    for_tournament: bool = True,
     with_bots: bool = True,
     minutes: float | None = None,
 ) -> Settings:
+    """A mapping's paths are from the working directory. `minutes` overrides the config's."""
+    if isinstance(config, Path):
+        root, reader = read_document(config), Reader(config)
+    else:
+        root, reader = document_from_mapping(config), Reader(None)
     if not isinstance(root, MappingNode):
         example = "`bots: [random, one-up]`"
         raise InputError(f"{reader.place(root)}: the file must have `key: value` lines: {example}")
@@ -110,6 +102,9 @@ def _settings(
     return settings._replace(problems=reader.problems).with_sandbox(flag)
 
 
+settings_from = read_settings
+
+
 def _count_problems(settings: Settings, all_found: bool) -> Iterator[tuple[str, str]]:
     """Yield each key that does not suit the number of entrants or seats, with its problem."""
     count, seats = len(settings.entries), settings.seats
@@ -136,17 +131,19 @@ def read_entries(reader: Reader, bots: Node, for_tournament: bool) -> tuple[Entr
     if len(nodes) > MAX_ENTRANTS:
         reader.add_problem(nodes[MAX_ENTRANTS], too_many)
         return ()
-    found: list[tuple[Node, Entry]] = []
+    found: list[Entry] = []
+    found_at: list[Node] = []
     for node in nodes:
-        found += [(node, entry) for entry in _item(reader, node, for_tournament)]
+        found += _item(reader, node, for_tournament)
+        found_at += [node] * (len(found) - len(found_at))
         if len(found) > MAX_ENTRANTS:
             reader.add_problem(node, too_many)
             return ()
-    found = list(zip([node for node, _ in found], _told_apart([e for _, e in found]), strict=True))
-    counts = Counter(entry.player.name for _, entry in found)
+    found = list(_told_apart(found))
+    counts = Counter(entry.player.name for entry in found)
     entries: list[Entry] = []
     named: dict[str, str] = {}
-    for node, entry in found:
+    for node, entry in zip(found_at, found, strict=True):
         player, here = entry.player, entry.reference or "the entry"
         # What an author calls their file must not stop the run.
         if isinstance(player, BotSpec) and player.hand_in and counts[player.name] > 1:
@@ -201,10 +198,8 @@ def _grid(reader: Reader, keys: EntryKeys, players: Sequence[BotSpec | Human]) -
             reader.add_problem(axis, f"'{key}' is in both `params` and `grid`; remove one of them")
     if reader.problems != before:
         return []
-    if (
-        prod(len(axis.value) for axis in axes.values()) * len(bots) * (keys.copies or 1)
-        > MAX_ENTRANTS
-    ):
+    combinations = prod(len(axis.value) for axis in axes.values())
+    if combinations * len(bots) * (keys.copies or 1) > MAX_ENTRANTS:
         problem = f"this `grid` is over the limit of {MAX_ENTRANTS:,} entrants; list fewer values"
         reader.add_problem(keys.grid, problem)
         return []

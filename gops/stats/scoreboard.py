@@ -7,7 +7,6 @@ is worked out from the scoreboard alone. In a bracket, bots are numbered by seed
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from copy import copy
 from itertools import combinations
 from operator import add
 from typing import NamedTuple, TypeAlias
@@ -151,11 +150,6 @@ class TableTotals:
         for key, faults in tally.faults.items():
             self.faults[key] = faults.after(self.faults.get(key))
 
-    def copy(self) -> "TableTotals":
-        twin = copy(self)
-        twin.faults, twin._counts = {**self.faults}, self._counts[:]
-        return twin
-
     def played_by_group(self) -> Sequence[int]:
         return self._counts[:: self._width]
 
@@ -190,12 +184,6 @@ class Scoreboard:
         self.removed: set[int] = set()
         """The bots that the organiser took out after the run."""
         self._strikes: Counter[int] = Counter()
-
-    def copy(self) -> "Scoreboard":
-        twin = Scoreboard(0)
-        vars(twin).update({name: copy(value) for name, value in vars(self).items()})
-        twin.tables = {lineup: table.copy() for lineup, table in self.tables.items()}
-        return twin
 
     def is_counted(self, lineup: Lineup) -> bool:
         """Return whether a table counts. In a knockout, a disqualified bot's earlier ties do."""
@@ -246,7 +234,7 @@ class TieResult(NamedTuple):
 
 class Bracket(NamedTuple):
     rounds: list[list[TieResult]]
-    """The rounds that have begun, without byes."""
+    """The rounds that have begun, without byes. Disqualifications can leave one empty."""
     ranks: list[int]
     """By bot. Every bot that is not out yet has rank 1."""
 
@@ -281,8 +269,7 @@ def work_out_bracket(bots: int, deals: int, scoreboard: Scoreboard) -> Bracket:
             winners.append(tie.winner)
             for loser in {*lineup} - {tie.winner} if tie.is_settled else ():
                 bracket.ranks[loser] = len(left) // 2 + 1
-        if ties:
-            bracket.rounds.append(ties)
+        bracket.rounds.append(ties)
         left = winners
     return bracket
 

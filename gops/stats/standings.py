@@ -3,10 +3,10 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import pairwise
 from operator import add
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from gops.game.faults import STRIKE_KINDS, Kind
 from gops.stats.intervals import Rate, clearly_above, mean_rate, win_rate
@@ -104,11 +104,11 @@ class Standings:
     possible_tables: int
     contests_per_table: int
     ranked_by: RankedBy
-    standings: list[Row]
-    head_to_head: dict[str, dict[str, float]]
-    faults: list[FaultRow]
-    disqualified: list[Absent]
-    skipped: list[Absent]
+    standings: list[Row] = field(default_factory=list)
+    head_to_head: dict[str, dict[str, float]] = field(default_factory=dict)
+    faults: list[FaultRow] = field(default_factory=list)
+    disqualified: list[Absent] = field(default_factory=list)
+    skipped: list[Absent] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     bracket: list[list[Tie]] | None = None
     """A knockout's rounds, the first round first. Byes are not listed."""
@@ -138,42 +138,25 @@ def _without_unused_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return {key: value for key, value in pairs if key not in ("id", "bracket") or value}
 
 
-class Scope(NamedTuple):
-    """How much of the field met."""
-
-    tables: int
-    possible_tables: int
-    contests_per_table: int
-    ranked_by: RankedBy
-
-
-def compute_standings(
+def rank_bots(
+    heading: Standings,
     scoreboard: Scoreboard,
-    scope: Scope,
     names: Sequence[str],
     commands: Mapping[FaultSummary, str],
-    skipped: Mapping[str, str],
-    title: str,
-    seed: int,
-    complete: bool,
-    bracket: Bracket | None = None,
+    bracket: Bracket | None,
 ) -> Standings:
-    """Rank the bots. `commands` maps each fault summary to the command that reproduces it."""
+    """Add the rows to a heading. `commands` has the command that repeats each kind of fault."""
     entered = [bot for bot in range(len(names)) if bot not in scoreboard.removed]
     ranked = [bot for bot in entered if bot not in scoreboard.disqualified]
-    tables = {
-        lineup: table
-        for lineup, table in scoreboard.tables.items()
-        if scoreboard.is_counted(lineup)
-    }
+    tables = {key: table for key, table in scoreboard.tables.items() if scoreboard.is_counted(key)}
     # In a knockout, a disqualified bot is not ranked, but the ties that it won still count.
     rated = sorted({*ranked, *(bot for lineup in tables for bot in lineup)})
     lineups = defaultdict(list)
     for lineup in tables:
         for bot in lineup:
             lineups[bot].append(lineup)
-    at, by_elo = {bot: at for at, bot in enumerate(rated)}, scope.ranked_by == "elo"
-    unseen = 1 - scope.tables / scope.possible_tables if by_elo and scope.tables else 0
+    at, by_elo = {bot: at for at, bot in enumerate(rated)}, heading.ranked_by == "elo"
+    unseen = 1 - heading.tables / heading.possible_tables if by_elo and heading.tables else 0
     numbered = {tuple(map(at.__getitem__, lineup)): table for lineup, table in tables.items()}
     ratings = Ratings(max(len(rated), 1), numbered, unseen)
     opponents = max(map(len, tables), default=2) - 1
@@ -183,7 +166,7 @@ def compute_standings(
         rates[bot] = _win_rate(seats, scoreboard.groups, unseen)
         rating = ratings.elo[at[bot]], ratings.half_width(at[bot])
         rows[bot] = _row(names[bot], seats, rates[bot], rating, opponents)
-        rows[bot].seed_and_rate = seed, rates[bot]
+        rows[bot].seed_and_rate = heading.seed, rates[bot]
     scores = {bot: rows[bot].elo if by_elo else rows[bot].win_rate for bot in ranked}
     order = sorted(ranked, key=lambda bot: (-scores[bot], -rows[bot].mean_margin, names[bot]))
 
@@ -208,19 +191,14 @@ def compute_standings(
         FaultRow(names[bot], kind, count.times, count.message, command)
         for (bot, kind, count, _), command in commands.items()
     ]
-    return Standings(
-        name=title,
-        seed=seed,
-        complete=complete,
-        played=sum(table.played for table in tables.values()),
-        **scope._asdict(),
+    return replace(
+        heading,
         standings=[rows[bot] for bot in order],
         head_to_head={
             names[a]: {names[b]: above[a, b] for b in met if (a, b) in above} for a in met
         },
         faults=faults,
         disqualified=[_disqualified(names[bot], faults) for bot in entered if bot not in order],
-        skipped=[Absent(name, reason) for name, reason in skipped.items()],
         bracket=bracket and [[_tie(e, names, scoreboard) for e in ties] for ties in bracket.rounds],
     )
 

@@ -1,10 +1,10 @@
 """The steps of a tournament: load the entrants, keep what can be kept, and play the rest."""
 
 from collections import Counter
-from collections.abc import Iterator
+from copy import deepcopy
 from itertools import chain, takewhile
 from time import monotonic
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from gops.config.settings import Settings
 from gops.game.seeds import fresh_seed
@@ -15,9 +15,8 @@ from gops.records.reader import Record
 from gops.stats.scoreboard import Scoreboard
 from gops.stats.standings import Notice
 from gops.tournament.admission import admit
-from gops.tournament.pace import Pace
+from gops.tournament.pace import BAR_STEPS, Pace
 from gops.tournament.record import (
-    BatchKey,
     KeptBatches,
     OwnRecord,
     batch_key,
@@ -29,9 +28,6 @@ from gops.tournament.record import (
 )
 from gops.tournament.runner import Batch, BatchResult, Reporter, Reproduction, Runner
 from gops.tournament.schedule import Schedule
-
-_STEPS = 10**12
-_Played: TypeAlias = Iterator[tuple[Batch, BatchResult | None]]
 
 
 class TournamentRun(NamedTuple):
@@ -61,17 +57,18 @@ def play_tournament(
     schedule = Schedule(settings, bots, seed, keep_lines=bool(folder))
 
     header = header_for(schedule, skipped, notices) if folder or reused else {}
-    own = other = None
+    own, sources = None, list[KeptBatches]()
     if folder:
         spans = batches_to_resume(resumed, schedule, header, reporter.warn) if resumed else {}
         own = OwnRecord(folder, resumed or folder.new_record(header), spans)
+        sources.append(own)
     if reused:
-        other = KeptBatches(reused, batches_to_reuse(reused, schedule, header, reporter.warn))
-    pace = Pace(pool, began, settings.minutes)
-    runner = Runner(
-        pool, schedule.new_scoreboard(), lambda: reporter.should_stop() or pace.is_late()
-    )
-    deals = _play(schedule, runner, pace, own, other, reporter)
+        sources.append(
+            KeptBatches(reused, batches_to_reuse(reused, schedule, header, reporter.warn))
+        )
+    pace = Pace(schedule, pool, reporter, began, {key for each in sources for key in each.spans})
+    runner = Runner(pool, schedule.new_scoreboard(), pace.should_stop)
+    deals = _play(runner, pace, own, sources, reporter)
     runner.was_stopped &= reporter.should_stop()  # a run that the time has ended is complete
     if own and own.spans and runner.was_stopped:
         raise KeyboardInterrupt  # partial standings would leave out batches that are in the record
@@ -82,24 +79,21 @@ def play_tournament(
         reporter.note(f"The time allowed `{key}: {deals}`. With this seed, that repeats the run.")
     if own:
         own.finish(deals if is_timed else None)
-    timings = {bot.name: pace.timings.get(bot.name, Timing()) for bot in bots}
     reproductions, complete = list(runner.reproductions()), not runner.was_stopped
     return TournamentRun(
-        schedule, runner.scoreboard, skipped, complete, reproductions, timings, notices
+        schedule, runner.scoreboard, skipped, complete, reproductions, pace.timings, notices
     )
 
 
 def _play(
-    schedule: Schedule,
     runner: Runner,
     pace: Pace,
     own: OwnRecord | None,
-    other: KeptBatches | None,
+    sources: list[KeptBatches],
     reporter: Reporter,
 ) -> int:
     """Leave only whole passes on the scoreboard, except in a knockout. Return their deals."""
-    settings, sources = schedule.settings, [each for each in (own, other) if each]
-    keys = {key for each in sources for key in each.spans}
+    schedule, settings = pace.schedule, pace.schedule.settings
 
     def kept(batch: Batch) -> BatchResult | None:
         return next(filter(None, (each.result(batch) for each in sources)), None)
@@ -107,54 +101,29 @@ def _play(
     rounds = schedule.rounds(runner.scoreboard)
     if settings.minutes:
         at_least = max([1, *(first for _, first in (own.spans if own else ()))])
-        rounds = pace.rounds_in_time(schedule, runner, lambda b: batch_key(b) in keys, at_least)
+        rounds = pace.rounds_in_time(runner.scoreboard, at_least)
     rounds = takewhile(lambda _: not runner.was_stopped, rounds)
     played = chain.from_iterable(runner.play(schedule.batches(each), kept) for each in rounds)
-    deals, whole, contests = 0, schedule.new_scoreboard(), Counter[bool]()
-    with reporter.playing(_STEPS, 0):
-        for batch, result in _reported(played, schedule, keys, pace, reporter):
+    deals, whole = 0, schedule.new_scoreboard()
+    contests, timed_out = Counter[bool](), set[str]()
+    with reporter.playing(BAR_STEPS, 0):
+        for batch, result in played:
             if result:
-                contests[batch_key(batch) in keys] += result.tally.played
+                contests[batch_key(batch) in pace.kept] += result.tally.played
                 if own:
                     own.add(batch, result)
-            if settings.pairing == "knockout":
-                whole = runner.scoreboard
-            elif batch.lineup == schedule.lineups[-1]:
-                deals, whole = batch.deals.stop, runner.scoreboard.copy()
-                if own:
-                    own.end_pass()
-    runner.scoreboard = whole
-    if keys or other:
-        unit = "Matches" if settings.setup.target else "Games"
-        reporter.note(f"{unit} kept: {contests[True]:,}. Played now: {contests[False]:,}.")
-    return deals
-
-
-def _reported(
-    played: _Played, schedule: Schedule, kept: set[BatchKey], pace: Pace, reporter: Reporter
-) -> _Played:
-    """Time the batches that are not kept, and tell the organiser how the run is going."""
-    tables, timed_out, slow_bot = len(schedule.lineups), set[str](), None
-    passes = sum(cut.start < schedule.settings.deals for cut in schedule.all_cuts())
-    batches, contests = tables * passes - len(kept), tables * schedule.settings.deals
-    contests -= sum(schedule.pass_end(first) - first for _, first in kept)
-    steps_left, then = _STEPS, monotonic()
-    for count, (batch, result) in enumerate(played, 1):
-        yield batch, result
-        if batch_key(batch) not in kept:
-            batches, contests = batches - 1, contests - len(batch.deals)
-            if result:
-                pace.add(batch, result)
                 reporter.printed(result.printed)
                 for name in result.timeouts.keys() - timed_out:
                     timed_out.add(name)
                     for line in result.timeouts[name]:
                         reporter.note(f"{name}: {line.strip()}")
-        is_even = count % tables == 0  # in mid-pass, the first bots would take the blame
-        if is_even and not slow_bot and (slow_bot := pace.slow_bot()):
-            reporter.note(f"{slow_bot} takes most of the time.")
-        # A bar shows the time that is left at its present speed, so it is moved at that speed.
-        spent, then = monotonic() - then, monotonic()
-        steps = int(steps_left * spent / (spent + pace.seconds_left(batches, contests) + 1e-9))
-        steps_left -= steps
-        reporter.advance(steps)
+            if settings.pairing == "knockout":
+                whole = runner.scoreboard
+            elif batch.lineup == schedule.lineups[-1]:
+                deals, whole = batch.deals.stop, deepcopy(runner.scoreboard)
+            pace.add(batch, result)
+    runner.scoreboard = whole
+    if pace.kept or settings.reuse:
+        unit = "Matches" if settings.setup.target else "Games"
+        reporter.note(f"{unit} kept: {contests[True]:,}. Played now: {contests[False]:,}.")
+    return deals

@@ -206,7 +206,7 @@ class OwnRecord(KeptBatches):
 
     def __init__(self, folder: ResultsFolder, record: Record, spans: Spans) -> None:
         super().__init__(record, spans)
-        self._folder, self._in_order = folder, [range(record.header_size)]
+        self._folder, self._in_order = folder, list[tuple[int, range]]()
         self._end = max((span.stop for span in spans.values()), default=record.header_size)
 
     def add(self, batch: Batch, result: BatchResult) -> None:
@@ -214,25 +214,17 @@ class OwnRecord(KeptBatches):
             self._folder.write_lines(result.lines, at=self._end)
             span = range(self._end, self._end + len(result.lines))
             self._end = span.stop
-        span = span[: len(result.lines)]
-        if self._in_order[-1].stop == span.start:
-            span = range(self._in_order.pop().start, span.stop)
-        self._in_order.append(span)
+        self._in_order.append((batch.deals.stop, span[: len(result.lines)]))
 
-    def end_pass(self) -> None:
-        self._whole_passes = [*self._in_order]
-
-    def finish(self, deals: int | None = None) -> None:
-        """With `deals`, keep only whole passes, as the record of a run of that many deals."""
+    def finish(self, deals: int | None) -> None:
+        """With `deals`, make it the record of a run of that many deals."""
         self._folder.write_lines(b"", at=self._end)
-        pieces = self.record.read(*self._in_order)
-        if deals:
-            first, *rest = self._whole_passes
-            contests = self.record.read(first[self.record.header_size :], *rest)
-            pieces = chain([json_line(self.record.header | {"deals": deals})], contests)
-        if deals or self._in_order != [range(self._end)]:
+        spans = [span for stop, span in self._in_order if not deals or stop <= deals]
+        ends = [self.record.header_size, *(span.stop for span in spans)]
+        if deals or ends != [*(span.start for span in spans), self._end]:
+            header = json_line(self.record.header | ({"deals": deals} if deals else {}))
             with self._folder.writing():
-                write_atomically(self.record.path, pieces)
+                write_atomically(self.record.path, chain([header], self.record.read(*spans)))
 
 
 def batches_to_resume(record: Record, schedule: Schedule, now: dict[str, Any], warn: Warn) -> Spans:
@@ -257,8 +249,10 @@ def batches_to_resume(record: Record, schedule: Schedule, now: dict[str, Any], w
             "games of the unchanged bots. To ignore a file, leave it out of the bot's `files`.",
         )
     spans = _whole_batches(record, schedule, {*after}, warn)
-    if not spans and _has_only_other_deals(record, schedule):
-        raise damaged_header(record.path)  # going on would write over every contest
+    if not spans:
+        seeds = {result.seed for _, result in Selection(record, ContestFilter(), lambda _: None)}
+        if seeds and seeds.isdisjoint(deal_seeds(schedule.seed, range(1000))):
+            raise damaged_header(record.path)  # going on would write over every contest
     return spans
 
 
@@ -319,8 +313,3 @@ def _whole_batches(record: Record, schedule: Schedule, names: set[str], warn: Wa
             spans.setdefault((players, deals.start), range(start, end))
             due.clear()
     return spans
-
-
-def _has_only_other_deals(record: Record, schedule: Schedule) -> bool:
-    seeds = {result.seed for _, result in Selection(record, ContestFilter(), lambda _: None)}
-    return bool(seeds) and seeds.isdisjoint(deal_seeds(schedule.seed, range(1000)))

@@ -1,6 +1,6 @@
 """Who meets whom, and how their deals are cut into batches. The workers have no say in either."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from math import comb, gcd
 from random import Random
@@ -12,12 +12,13 @@ from gops.game.seeds import derive_seeds
 from gops.stats.scoreboard import (
     MAX_EXTRA_DEALS,
     Bracket,
+    FaultSummary,
     Lineup,
     Scoreboard,
     counts_in_group,
     work_out_bracket,
 )
-from gops.stats.standings import RankedBy, Scope
+from gops.stats.standings import Absent, RankedBy, Standings, rank_bots
 from gops.tournament.runner import Batch
 
 
@@ -101,7 +102,7 @@ class Schedule:
         keep_lines: bool = False,
         is_old: bool = False,
     ) -> None:
-        self._is_old = is_old
+        self.is_old = is_old
         """A record of version 1 or 2 is counted and ranked as it was when it was played."""
         self.settings, self.bots, self.seed, self._keep_lines = settings, bots, seed, keep_lines
         self._is_knockout = settings.pairing == "knockout"
@@ -114,25 +115,37 @@ class Schedule:
         self.games_per_contest = GAMES_PER_MATCH if settings.setup.target else 1
 
     def new_scoreboard(self) -> Scoreboard:
-        return Scoreboard(self.groups, self._is_knockout, caps_strikes=not self._is_old)
+        return Scoreboard(self.groups, self._is_knockout, caps_strikes=not self.is_old)
 
     def bracket(self, results: Scoreboard) -> Bracket | None:
         """In a knockout, the bots are in the order of their seeds."""
         bots, deals = len(self.bots), self.settings.deals
         return work_out_bracket(bots, deals, results) if self._is_knockout else None
 
-    def scope(self, results: Scoreboard) -> Scope:
+    def standings(
+        self,
+        results: Scoreboard,
+        commands: Mapping[FaultSummary, str],
+        skipped: Mapping[str, str],
+        complete: bool,
+    ) -> Standings:
         """The tables of a bot that is disqualified or removed are left out."""
-        settings, tables = self.settings, sum(map(results.is_counted, self.lineups))
+        settings, is_counted = self.settings, results.is_counted
+        played = sum(table.played for key, table in results.tables.items() if is_counted(key))
         if self._is_knockout:
-            return Scope(len(self.lineups), len(self.lineups), settings.deals, "round")
-        fixed = settings.pairing == "gauntlet"  # the first bot, which is at every table
-        bots = len(self.bots) - len(results.removed | results.disqualified)
-        possible = tables and comb(bots - fixed, settings.seats - fixed)
-        ranked_by: RankedBy = (
-            "elo" if (fixed or tables < possible) and not self._is_old else "win_rate"
-        )
-        return Scope(tables, possible, self.deals_played(results), ranked_by)
+            scope = len(self.lineups), len(self.lineups), settings.deals
+            ranked_by: RankedBy = "round"
+        else:
+            fixed = settings.pairing == "gauntlet"  # the first bot, which is at every table
+            bots = len(self.bots) - len(results.removed | results.disqualified)
+            tables = sum(map(is_counted, self.lineups))
+            possible = tables and comb(bots - fixed, settings.seats - fixed)
+            scope = tables, possible, self.deals_played(results)
+            ranked_by = "elo" if (fixed or tables < possible) and not self.is_old else "win_rate"
+        heading = Standings(settings.name, self.seed, complete, played, *scope, ranked_by)
+        heading.skipped = [Absent(name, reason) for name, reason in skipped.items()]
+        names = [bot.name for bot in self.bots]
+        return rank_bots(heading, results, names, commands, self.bracket(results))
 
     def deals_played(self, results: Scoreboard) -> int:
         """Return how many deals every table that counts has played."""

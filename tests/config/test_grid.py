@@ -1,11 +1,11 @@
 import pytest
 
 from gops import run_tournament
-from gops.config.reading import settings_from
+from gops.config.reading import read_settings
 
 
 def entered(*bots):
-    settings = settings_from({"bots": [*bots, "random"]})
+    settings = read_settings({"bots": [*bots, "random"]})
     assert not settings.problems
     return {entry.player.name: entry.player.params for entry in settings.entries[:-1]}
 
@@ -24,7 +24,7 @@ def test_entries_of_one_bot_are_named_after_the_params_that_differ():
     entries = [{"bot": "one-up", "params": {"by": by}} for by in (2, 3)]
     assert list(entered("one-up", *entries)) == ["one-up", "one-up by=2", "one-up by=3"]
     assert list(entered(entries[0])) == ["one-up"]
-    assert settings_from({"bots": [entry | {"name": "A"} for entry in entries]}).problems
+    assert read_settings({"bots": [entry | {"name": "A"} for entry in entries]}).problems
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_entries_of_one_bot_are_named_after_the_params_that_differ():
     ],
 )
 def test_a_bad_grid_is_refused(keys, problem):
-    (found,) = settings_from({"bots": [{"bot": "one-up"} | keys, "random"]}).problems
+    (found,) = read_settings({"bots": [{"bot": "one-up"} | keys, "random"]}).problems
     assert problem in found
 
 

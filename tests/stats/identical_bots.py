@@ -9,7 +9,6 @@ from gops.entrants.references import built_in
 from gops.game.contest import Setup
 from gops.hosting.table import Table
 from gops.stats.scoreboard import Scoreboard
-from gops.stats.standings import compute_standings
 from gops.tournament.schedule import Schedule
 
 
@@ -20,6 +19,4 @@ def identical_standings(bots, games, seed, cards=13, seats=2):
     for batch in schedule.batches(next(schedule.rounds(scoreboard))):
         with closing(Table(batch.bots, batch.setup.start(len(batch.bots)))) as table:
             scoreboard.add(batch.lineup, batch.run(table).tally)
-    return compute_standings(
-        scoreboard, schedule.scope(scoreboard), [bot.name for bot in copies], {}, {}, "", seed, True
-    )
+    return schedule.standings(scoreboard, {}, {}, True)

@@ -10,7 +10,6 @@ from gops.config.settings import Settings
 from gops.entrants.specs import BotSpec
 from gops.stats.ratings import fit
 from gops.stats.scoreboard import Scoreboard, TallyBuilder
-from gops.stats.standings import compute_standings
 from gops.tournament.schedule import Schedule
 
 ELO = 400 / math.log(10)
@@ -25,16 +24,7 @@ def simulated(bots, points_of, order=list, **settings):
         for deal in batch.deals:
             builder.add(deal, 0, points_of(batch.lineup, deal), (), batch.names)
         scoreboard.add(batch.lineup, builder.tally())
-    return compute_standings(
-        scoreboard,
-        schedule.scope(scoreboard),
-        [bot.name for bot in schedule.bots],
-        {},
-        {},
-        "",
-        1,
-        True,
-    )
+    return schedule.standings(scoreboard, {}, {}, True)
 
 
 def lucky_deals(strengths, deals, rng):

@@ -96,6 +96,20 @@ def test_strikes_carry_over_and_cost_only_the_tie_in_which_the_third_happens():
     assert (first.wins, first.winner, final.wins, final.winner) == ((3, 2), 1, (1, 4), 0)
 
 
+def test_a_round_that_disqualifications_leave_empty_keeps_its_place():
+    schedule = schedule_of(8, 3)
+    scoreboard = schedule.new_scoreboard()
+    for round in schedule.rounds(scoreboard):
+        for lineup in round.lineups:
+            builder = TallyBuilder(names := tuple(map(str, lineup)), (1, 3))
+            crashes = [Fault(name, "crash", "", 1, 1) for name in names if name in "2345"]
+            for deal in round.deals:
+                builder.add(deal, 0, (2, 1), crashes, names)
+            scoreboard.add(lineup, builder.tally())
+    _, semi_finals, (final,) = schedule.bracket(scoreboard).rounds
+    assert (semi_finals, final.lineup) == ([], (0, 1))
+
+
 def test_the_bracket_is_in_the_json_and_on_the_screen(workdir):
     config = json.dumps(knockout(["face-value", one_up(1), one_up(2)]))
     result = workdir.tournament(config)

@@ -9,7 +9,7 @@ import pytest
 
 from gops import run_tournament
 from gops.api.tournaments import WarningReporter, hold_tournament
-from gops.config.reading import settings_from
+from gops.config.reading import read_settings
 from gops.hosting.limits import Timing
 from gops.hosting.pool import LocalPool
 from gops.tournament import pace, pipeline
@@ -77,7 +77,7 @@ class Organiser(WarningReporter):
 
 
 def held(workdir, organiser, **keys):
-    settings = settings_from(CONFIG | keys)
+    settings = read_settings(CONFIG | keys)
     return hold_tournament(settings, 1, workdir / "out", False, False, None, organiser)
 
 
@@ -177,7 +177,7 @@ def test_a_bad_time_limit_is_refused(workdir, text, flags, message):
 @pytest.mark.parametrize(("seats", "most"), [(2, 100_000), (3, 5000)])
 def test_every_pair_plays_by_default(seats, most):
     assert (
-        settings_from({"seats": seats, "bots": [{"bot": "random", "copies": 3}]}).max_tables == most
+        read_settings({"seats": seats, "bots": [{"bot": "random", "copies": 3}]}).max_tables == most
     )
 
 
