@@ -1,7 +1,7 @@
 """The program that runs in a Python bot's subprocess. It is told only what a View holds.
 
 `python_proxy.py` is the other end. It sends a pickled `LoadRequest`, and then a `TurnRequest` for
-each bid. Each reply is a `BID`, or a line with a JSON list. Replies are not pickles, because
+each bid. Each reply is one of `BIDS`, or a line with a JSON list. Replies are not pickles, since
 unpickling them would let a bot run code in the referee's process.
 """
 
@@ -18,7 +18,6 @@ import pickle
 import re
 import signal
 import socket
-import struct
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -31,7 +30,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from gops.entrants.specs import BotSpec, PythonBot
 from gops.errors import InputError
 from gops.game.contest import Player
-from gops.game.rules import Card, Game, PlainTurn
+from gops.game.rules import KING, Card, Game, PlainTurn
 from gops.game.state import Seat, State, new_view
 from gops.hosting.limits import Limits, MemoryGauge, refuse_huge_allocations
 from gops.hosting.loader import Importer, load_in_own_process
@@ -44,8 +43,9 @@ READY = b"gops process ready: "
 
 MAX_PRINTED = 2000
 """How many characters of a bot's printing are kept from one batch."""
-BID, BID_MARK = struct.Struct("<BB"), 0xF5
-"""The mark, which no line of text starts with, and the card."""
+BID_MARK = 0xF5
+BIDS = [bytes([BID_MARK, card]) for card in range(KING + 1)]
+"""The reply for each card. No line of text starts with the mark."""
 
 SLOW_LIBRARY = re.compile(r"(numba|numpy|pandas|scipy|sklearn|torch)(\.[a-z]\w{0,40})?", re.ASCII)
 """The modules that are worth importing once, in a forkserver."""
@@ -168,9 +168,9 @@ def main(library_path: Sequence[str], forkserver: str = "", *preloaded: str) -> 
     if not forkserver:
         return BotProcess(library_path).run()
     if forkserver == "sandboxed-forkserver":
-        from gops.hosting.sandbox_linux import prepare
+        from gops.hosting.sandbox_linux import STOPS_SIGNALS, prepare
 
-        prepare()
+        prepare(STOPS_SIGNALS)
     for module in preloaded:
         with suppress(Exception):  # the bot's own import will report it
             importlib.import_module(module)
@@ -264,6 +264,11 @@ class BotProcess:
     def reply(self, *message: object) -> None:
         self.channel.reply(json.dumps(message).encode() + b"\n")
 
+    def tell(self, *message: object) -> None:
+        """As `reply`, but a copy of this process that the bot has forked goes on in silence."""
+        if not self.channel.is_fork:
+            self.reply(*message)
+
     def _print(self, to_stderr: bool, text: str) -> None:
         if self.channel.is_fork:
             os.write(2, text.encode())
@@ -272,17 +277,13 @@ class BotProcess:
                 self.reply("printed", text[at : at + _CHARACTERS_PER_REPLY], to_stderr)
             self._room_to_print -= len(text)
 
-    def _report_refusal(self, what: str) -> None:
-        if not self.channel.is_fork:
-            self.reply("sandbox", what)
-
     def _load(self, request: LoadRequest) -> Player | None:
         bot, start, limits, at_terminal, variables, access = request
         if access:
             from gops.hosting.sandbox_linux import enter, report_refusals
 
             enter(access)
-            report_refusals(access, cache(self._report_refusal))
+            report_refusals(access, cache(partial(self.tell, "sandbox")))
         os.environ.update(variables)
         if tempfile := sys.modules.get("tempfile"):  # a preloaded library may have used it
             vars(tempfile)["tempdir"] = None
@@ -334,7 +335,7 @@ class BotProcess:
                 forfeit = player.source_map.to_forfeit(error)
                 self.reply("failed", forfeit.kind, forfeit.message, forfeit.traceback)
             else:
-                os.write(self.channel.reply_fd, BID.pack(BID_MARK, bid))
+                os.write(self.channel.reply_fd, BIDS[bid])
 
 
 class _Debugging(io.TextIOBase):

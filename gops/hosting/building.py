@@ -4,6 +4,7 @@ Results last until this process ends, so the same sources are built only once.
 """
 
 import atexit
+import io
 import math
 import os
 import re
@@ -18,7 +19,7 @@ from gops.errors import NO_ROOM, DiskFull, InputError, patiently
 from gops.hosting.launcher import Launcher, Pipes, Started, Subprocess
 from gops.hosting.limits import Limits
 from gops.hosting.reaper import remove_tree
-from gops.hosting.sandbox import Sandbox, sandbox_for, with_refusal
+from gops.hosting.sandbox import Access, Sandbox, sandbox_for, with_refusal
 from gops.hosting.sandbox_linux import require_sandbox
 from gops.hosting.working_copy import (
     COPIED_AT,
@@ -65,51 +66,27 @@ def _build(bot: ProgramBot, limits: Limits, sandbox: Sandbox | None) -> Folder:
     """If it fails, raise with the reason and then the lines of its output."""
     copy, moved = working_copy(bot, _launcher.temporary_folder())
     try:
-        return _build_in(copy, bot, moved, limits, sandbox)
+        files = (os.path.normpath(os.path.join(moved.folder.top, n)) for n in files_to_copy(bot))
+        folder = moved.folder._replace(root=os.path.commonpath([moved.folder.top, *files]))
+        _age_compiled_files(folder)
+        command = [*resolve_command(replace(moved, command=bot.build[:1])), *bot.build[1:]]
+        builder = replace(bot, command=bot.build)
+        access = sandbox.access(builder, copy, require_sandbox()) if sandbox else None
+        reason, output = _run(command, folder.path, copy, limits, access)
+        require_room(os.path.dirname(copy), {bot.name: (copy, 0)}, output if reason else "")
+        if reason:
+            lines = compiler_lines(output, folder, scratch_in(copy))
+            first = next(filter(_ERROR.search, lines), lines[-1] if lines else "").strip()
+            message = f"{os.path.basename(bot.build[0])} {reason}{f': {first}' if first else ''}"
+            message = with_refusal(message, "\n".join(lines)) if sandbox else message
+            raise InputError(message, *(lines if len(lines) > 1 else ()))
+        _keep_plain_files(folder)
+        return folder
     except BaseException as error:
         remove_tree(copy)
         if isinstance(error, DiskFull) and error.culprit:
             raise InputError(f"it {FILLED_THE_DISK}") from None
         raise
-
-
-def _build_in(
-    copy: str, bot: ProgramBot, moved: ProgramBot, limits: Limits, sandbox: Sandbox | None
-) -> Folder:
-    files = (os.path.normpath(os.path.join(moved.folder.top, name)) for name in files_to_copy(bot))
-    folder = moved.folder._replace(root=os.path.commonpath([moved.folder.top, *files]))
-    _age_compiled_files(folder)
-    command = [*resolve_command(replace(moved, command=bot.build[:1])), *bot.build[1:]]
-    access = (
-        sandbox.access(replace(bot, command=bot.build), copy, require_sandbox())
-        if sandbox
-        else None
-    )
-    variables = variables_for(copy, private_home=bool(sandbox))
-
-    def start(pipes: Pipes) -> Started:
-        one_output = (pipes[0], pipes[2], pipes[2])  # some compilers write errors to either
-        return _launcher.start_program(
-            command, folder.path, one_output, variables, access, limits.memory_mb
-        )
-
-    parts: list[str] = []
-
-    def keep(text: str) -> None:
-        if sum(map(len, parts)) < _MAX_OUTPUT:
-            parts.append(text)
-
-    name = os.path.basename(bot.build[0])
-    reason = _wait_for(Subprocess(start, limits, keep), limits)
-    require_room(os.path.dirname(copy), {bot.name: (copy, 0)}, "".join(parts) if reason else "")
-    if reason:
-        lines = compiler_lines("".join(parts), folder, scratch_in(copy))
-        first = next(filter(_ERROR.search, lines), lines[-1] if lines else "").strip()
-        message = f"{name} {reason}: {first}" if first else f"{name} {reason}"
-        details = lines if len(lines) > 1 else ()
-        raise InputError(with_refusal(message, "\n".join(lines)) if sandbox else message, *details)
-    _keep_plain_files(folder)
-    return folder
 
 
 def _age_compiled_files(copy: Folder) -> None:
@@ -121,8 +98,21 @@ def _age_compiled_files(copy: Folder) -> None:
             os.utime(path, (COPIED_AT - 60, COPIED_AT - 60))
 
 
-def _wait_for(process: Subprocess, limits: Limits) -> str:
-    """Return why the process failed, or "" if it did not."""
+def _run(
+    command: list[str], folder: str, copy: str, limits: Limits, access: Access | None
+) -> tuple[str, str]:
+    """Return why the command failed, or "" if it did not, and the start of its output."""
+    variables, output = variables_for(copy, private_home=bool(access)), io.StringIO()
+
+    def start(pipes: Pipes) -> Started:
+        pipes = (pipes[0], pipes[2], pipes[2])  # some compilers write errors to either
+        return _launcher.start_program(command, folder, pipes, variables, access, limits.memory_mb)
+
+    def keep(text: str) -> None:
+        if output.tell() < _MAX_OUTPUT:
+            output.write(text)
+
+    process = Subprocess(start, limits, keep)
     try:
         process.watchdog.on_stuck = lambda: None
         process.is_awaited = True
@@ -131,9 +121,10 @@ def _wait_for(process: Subprocess, limits: Limits) -> str:
         process.watchdog.wait_for_end(math.inf)
     finally:
         status = process.close()
+    reason = f"ended with exit status {status}" if status else ""
     if failure := process.watchdog.failure:
-        return failure.reason + (" (the `load_seconds` limit)" if failure.kind == "timeout" else "")
-    return f"ended with exit status {status}" if status else ""
+        reason = failure.reason + " (the `load_seconds` limit)" * (failure.kind == "timeout")
+    return reason, output.getvalue()
 
 
 def _keep_plain_files(folder: Folder) -> None:

@@ -23,7 +23,6 @@ from gops.entrants.programs import (
 from gops.entrants.specs import ProgramBot, as_entered
 from gops.errors import InputError
 from gops.game.contest import BidFunction
-from gops.game.faults import Forfeit
 from gops.game.rules import Card
 from gops.game.state import Seat, View, public_state
 from gops.hosting.bot_process import MAX_PRINTED
@@ -90,13 +89,9 @@ class ProgramProxy(Proxy[ProgramBot]):
             )
 
     def _launch(self, command: list[str], pipes: Pipes) -> Started:
+        folder, memory_mb = self._bot.folder.path, self._limits.memory_mb
         started = self._launcher.start_program(
-            command,
-            self._bot.folder.path,
-            pipes,
-            self._variables,
-            self._access,
-            self._limits.memory_mb,
+            command, folder, pipes, self._variables, self._access, memory_mb
         )
         self._close_their_stdin()
         self._their_stdin = os.dup(pipes[0])
@@ -213,22 +208,17 @@ class ProgramProxy(Proxy[ProgramBot]):
             self._process.watchdog.wait_for_end(_SECONDS_TO_EXIT)
         super().close()
 
-    def _forfeit(self, death: ProcessDied) -> Forfeit:
-        stderr = JAVA_NOTICE.sub("", death.stderr)
-        if death.failure.kind == "crash" and HEAP_IS_FULL.search(stderr):
+    def _explain(self, death: ProcessDied) -> tuple[str, list[str]]:
+        lines = last_lines(JAVA_NOTICE.sub("", death.stderr), self._bot.folder)
+        if len(self.printed) == MAX_PRINTED and not self.fault_details:  # the end was cut off
+            self.printed = "".join(f"{line}\n" for line in lines)
+        if death.failure.kind == "crash" and HEAP_IS_FULL.search(death.stderr):
             # Whether the runtime or the watchdog notices first must not change the message.
             death = ProcessDied(out_of_memory(self._limits), "", "")
-        is_first = not self.fault_details
-        forfeit, lines = super()._forfeit(death), last_lines(stderr, self._bot.folder)
-        if len(self.printed) == MAX_PRINTED and is_first:  # the end was cut off
-            self.printed = "".join(f"{line}\n" for line in lines)
         shown = ["Its error output ended with:", *(f"| {line}" for line in lines)]
-        is_needed = lines and not self._terminal  # a terminal has shown it already
-        if is_needed and len(details := self.fault_details.get(forfeit.message, ())) < 2:
-            self.fault_details[forfeit.message] = (*details, *shown)
-        return forfeit
+        return self._message(death), shown if lines and not self._terminal else []
 
-    def _explain(self, death: ProcessDied) -> str:
+    def _message(self, death: ProcessDied) -> str:
         reason = death.failure.reason
         if death.failure.is_stuck:
             reason += _why_silent(death)
@@ -249,10 +239,8 @@ class ProgramProxy(Proxy[ProgramBot]):
             if name := next((each for each in own if not os.path.isabs(each)), None):
                 frames.setdefault(name, (folder.join(name), int(line)))
         # A helper's line is nearer to the cause than the main file's.
-        in_order = sorted(frames, key=lambda name: name not in files)
-        return folder.source_map([*files, *frames]).locate(
-            map(frames.__getitem__, in_order), reason
-        )
+        in_order = [frames[name] for name in sorted(frames, key=lambda name: name not in files)]
+        return folder.source_map([*files, *frames]).locate(in_order, reason)
 
 
 def _without_java_notice(output: bytes) -> bytes:

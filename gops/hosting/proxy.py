@@ -1,8 +1,9 @@
 """The base class for players whose bot runs in a subprocess."""
 
-import os
+import re
 import sys
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from typing import Generic, NoReturn, TextIO
 
 from gops.entrants.files import with_files
@@ -36,7 +37,6 @@ class Proxy(ABC, Generic[Spec]):
         sandbox: Sandbox | None,
     ) -> None:
         sandbox = sandbox_for(bot, sandbox)
-        self._version = require_sandbox() if sandbox else 0
         self._is_copied = bool(sandbox or (isinstance(bot, FolderBot) and bot.folder.root))
         if self._is_copied:
             (bot,) = with_files([bot], sandbox.hidden if sandbox else ())
@@ -67,7 +67,7 @@ class Proxy(ABC, Generic[Spec]):
             Proxy.close(self)  # which removes the last copy
             self._copy, self._bot = working_copy(self.bot, self._launcher.temporary_folder())
             if self._sandbox:
-                self._access = self._sandbox.access(self.bot, self._copy, self._version)
+                self._access = self._sandbox.access(self.bot, self._copy, require_sandbox())
             # A program's language may come from a version manager, which needs the real home.
             private_home = bool(self._sandbox) or not isinstance(self.bot, ProgramBot)
             self._variables = variables_for(self._copy, private_home)
@@ -98,8 +98,8 @@ class Proxy(ABC, Generic[Spec]):
     def _bid_function(self, seat: Seat) -> BidFunction: ...
 
     @abstractmethod
-    def _explain(self, death: ProcessDied) -> str:
-        """Return the message of the fault."""
+    def _explain(self, death: ProcessDied) -> tuple[str, list[str]]:
+        """Return the message of the fault, and more lines for the author."""
 
     def interrupted_at(self) -> str | None:
         """If it is in the middle of a request, stop it and say which line it had reached."""
@@ -121,32 +121,29 @@ class Proxy(ABC, Generic[Spec]):
     def _on_print(self, text: str, to_stderr: bool = True) -> None:
         if self._terminal:
             if self.bot.hand_in or self._sandbox:
-                text = "\n".join(
-                    map(printable, text.expandtabs().replace("\r\n", "\n").split("\n"))
-                )
+                text = "\n".join(map(printable, re.split("\r?\n", text.expandtabs())))
             print(text, end="", file=sys.stderr if to_stderr else self._terminal, flush=True)
         elif len(self.printed) < MAX_PRINTED:
             self.printed = (self.printed + text)[:MAX_PRINTED]
 
     def _forfeit(self, death: ProcessDied) -> Forfeit:
-        failure, message = death.failure, self._explain(death)
+        failure, (message, details) = death.failure, self._explain(death)
         if failure.kind == "crash" and OUT_OF_MEMORY not in message:
             message = self._judged(message, death.stderr)
-        if failure.used:
-            self.timer.game += [failure.seconds] if failure.is_stuck else []
-            self.fault_details.setdefault(message, (failure.used,))
+        if failure.is_stuck:
+            self.timer.game.append(failure.seconds)
+        if not self.fault_details.get(message):
+            self.fault_details[message] = (failure.used, *details) if failure.used else (*details,)
         self._process, self.last_death = None, Forfeit(failure.kind, message)
         return self.last_death
 
     def _judged(self, message: str, stderr: str = "") -> str:
         """Raise if a full disk may have caused this fault, and name the sandbox if that did."""
-        if self._copy:
-            require_room(
-                self._launcher.temporary_folder(), self._launcher.writers, message + stderr
-            )
-        elif isinstance(self.bot, FolderBot) and os.path.isdir(self.bot.folder.path):
-            for folder in (self.bot.folder.path, self._launcher.temporary_folder()):
-                require_room(folder, {}, message + stderr)
+        output, temporary = message + stderr, self._launcher.temporary_folder()
+        require_room(temporary, self._launcher.writers if self._copy else {}, output)
+        if not self._copy and isinstance(self.bot, FolderBot):
+            with suppress(FileNotFoundError):  # it may have removed its own folder
+                require_room(self.bot.folder.path, {}, output)
         return with_refusal(message, stderr) if self._access else message
 
     def _raise_last_death(self) -> NoReturn:

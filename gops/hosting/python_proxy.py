@@ -25,8 +25,8 @@ from gops.game.faults import NO_SOURCE, Forfeit, Kind, SourceMap
 from gops.game.rules import Card, Game, PublicState
 from gops.game.state import Seat, View, public_state
 from gops.hosting.bot_process import (
-    BID,
     BID_MARK,
+    BIDS,
     SLOW_LIBRARY,
     LoadRequest,
     NewContest,
@@ -37,6 +37,7 @@ from gops.hosting.proxy import Proxy
 from gops.hosting.watchdog import out_of_memory
 
 _SECONDS_TO_EXIT = 1.0
+_BID_SIZE = len(BIDS[0])
 _REFUSAL, _MAX_REFUSALS = "The sandbox refused to allow", 3
 _FASTEST_MARSHAL = 2  # later versions look for repeated values
 _MAX_LINE, _MAX_STACK_DUMP, _MAX_MESSAGE = 1 << 22, 1 << 16, 1500
@@ -65,15 +66,11 @@ class PythonProxy(Proxy[BotSpec]):
         process.wait_until_ready()
         self._unread = self._stack_dump = b""
         self._asked_at = 0.0
-        request = LoadRequest(
-            self._bot,
-            self._start,
-            self._limits,
-            bool(self._terminal),
-            self._variables,
-            self._access,
+        at_terminal, limits = bool(self._terminal), self._limits
+        load = LoadRequest(
+            self._bot, self._start, limits, at_terminal, self._variables, self._access
         )
-        process.send(marshal.dumps(pickle.dumps(request)), self._limits.load_seconds)
+        process.send(marshal.dumps(pickle.dumps(load)), limits.load_seconds)
 
     def finish_loading(self) -> tuple[str, ...]:
         try:
@@ -135,9 +132,9 @@ class PythonProxy(Proxy[BotSpec]):
             self._request_bid(public_state(view), view.hand)
         process, self._is_requested = self._process or self._raise_last_death(), False
         process.is_awaited, awaited_at = True, perf_counter()
-        data = self._unread or os.read(process.stdout_fd, BID.size)
+        data = self._unread or os.read(process.stdout_fd, _BID_SIZE)
         # Nearly every reply is a bid, and `_receive` would add a tenth to the time of a turn.
-        if len(data) == BID.size and data[0] == BID_MARK and not process.watchdog.failure:
+        if len(data) == _BID_SIZE and data[0] == BID_MARK and not process.watchdog.failure:
             process.is_awaited, process.watchdog.time_limit, self._unread = False, None, b""
             card = data[1]
         else:
@@ -152,8 +149,8 @@ class PythonProxy(Proxy[BotSpec]):
         process.is_awaited = True
         while True:
             if self._unread[:1] == bytes([BID_MARK]):
-                if len(self._unread) >= BID.size:
-                    card, self._unread = self._unread[1], self._unread[BID.size :]
+                if len(self._unread) >= _BID_SIZE:
+                    card, self._unread = self._unread[1], self._unread[_BID_SIZE:]
                     yield ["bid", card]
                     continue
             elif b"\n" in self._unread:
@@ -208,13 +205,6 @@ class PythonProxy(Proxy[BotSpec]):
             self._on_print(f"{message}\n")  # this names the line that asked for more memory
         return self._forfeit(process.end(out_of_memory(self._limits)))
 
-    def _forfeit(self, death: ProcessDied) -> Forfeit:
-        forfeit, (source_map, frames) = super()._forfeit(death), self._stack(death)
-        traceback = source_map.traceback(frames)
-        if len(details := self.fault_details.get(forfeit.message, ())) < 2:
-            self.fault_details[forfeit.message] = (*details, *traceback.splitlines())
-        return forfeit
-
     def interrupted_at(self) -> str | None:
         process = self._process
         if not process or process.watchdog.time_limit is None:
@@ -237,14 +227,15 @@ class PythonProxy(Proxy[BotSpec]):
                     self._handle_side_request(process, reply)
         super().close()
 
-    def _explain(self, death: ProcessDied) -> str:
+    def _explain(self, death: ProcessDied) -> tuple[str, list[str]]:
         source_map, frames = self._stack(death)
+        traceback = source_map.traceback(frames).splitlines()
         if frames and death.failure.is_stuck:
             frames = [_outermost_loop(frames)]
         reason = death.failure.reason
         if death.failure.is_stuck and self._asked_at and not self._has_bid:
             reason += " on its first bid; any slow set-up belongs in loading, outside `bid`"
-        return source_map.locate(frames, reason)
+        return source_map.locate(frames, reason), traceback
 
     def _stack(self, death: ProcessDied) -> tuple[SourceMap, list[tuple[str, int]]]:
         """Find the bot's frames in faulthandler's dump, which is ASCII and innermost first.
@@ -253,7 +244,9 @@ class PythonProxy(Proxy[BotSpec]):
         """
         bot, running, (entry, line) = self.bot, self._bot, self._entry
         if isinstance(bot, PythonBot) and isinstance(running, PythonBot):
-            names = [bot.file, *(bot.sources or _imported_by(bot))]
+            # A bot that dies as it loads has not yet said which files it imports.
+            imported = python_files([bot.path], bot.folder.import_path)
+            names = [bot.file, *(bot.sources or (bot.folder.name_of(str(f)) for f, _ in imported))]
             source_map = bot.folder.source_map(names)
             paths = {running.folder.join(name): bot.folder.join(name) for name in names}
         elif entry and isinstance(bot, ModuleBot) and not self._is_copied:
@@ -266,12 +259,6 @@ class PythonProxy(Proxy[BotSpec]):
         dumped = {at.encode("ascii", "backslashreplace").decode(): to for at, to in paths.items()}
         frames = reversed(re.findall(r'File "(.*)", line (\d{1,9})', death.stdout))
         return source_map, [(dumped[path], int(line)) for path, line in frames if path in dumped]
-
-
-def _imported_by(bot: PythonBot) -> list[str]:
-    """A bot that dies as it loads has not yet said which files it imports."""
-    files = python_files([bot.path], bot.folder.import_path)
-    return [bot.folder.name_of(str(file)) for file, _ in files]
 
 
 def _outermost_loop(frames: list[tuple[str, int]]) -> tuple[str, int]:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from glob import escape, glob
+from itertools import chain
 from typing import NamedTuple
 
 from gops.entrants.files import package_paths
@@ -50,7 +51,7 @@ class Access(NamedTuple):
     """The files and folders that one sandboxed process may use."""
 
     readable: tuple[str, ...]
-    writable: tuple[str, ...]
+    writable: str
     version: int
     """Of Landlock's rules."""
 
@@ -69,8 +70,10 @@ class Sandbox(NamedTuple):
         elif isinstance(bot, ProgramBot) and not bot.folder.root:
             # The organiser wrote its command, which may have absolute paths.
             readable += filter(os.path.isfile, filter(os.path.isabs, bot.command))
-            readable += _software_around(bot.folder.join(bot.command[0]), self.hidden)
-        return Access(tuple(readable), (working_copy,), version)
+            if os.path.isfile(program := bot.folder.join(bot.command[0])):  # it may be off the PATH
+                folders = map(os.path.dirname, (program, os.path.realpath(program)))
+                readable += _without(chain(*map(_around_programs, folders)), self.hidden)
+        return Access(tuple(readable), working_copy, version)
 
 
 @lru_cache(maxsize=4)
@@ -89,13 +92,6 @@ def installed_software(hidden: frozenset[str]) -> tuple[str, ...]:
 def _rustup_home() -> str:
     """It holds Rust's compilers. Cargo's own home, which may hold a token, stays out of reach."""
     return os.environ.get("RUSTUP_HOME") or os.path.expanduser("~/.rustup")
-
-
-def _software_around(program: str, hidden: frozenset[str]) -> list[str]:
-    """Return the installation of a program that need not be on the PATH."""
-    folders = map(os.path.dirname, (program, os.path.realpath(program)))
-    paths = [path for folder in folders for path in _around_programs(folder)]
-    return _without(paths, hidden) if os.path.isfile(program) else []
 
 
 def _in_prefix(prefix: str) -> list[str]:

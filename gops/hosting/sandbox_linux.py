@@ -17,7 +17,7 @@ from typing import Any
 from gops.errors import HostingError
 from gops.hosting.sandbox import Access, installed_software
 
-_STOPS_TRUNCATION, _STOPS_SIGNALS = 3, 6
+STOPS_TRUNCATION, STOPS_SIGNALS = 3, 6
 """The versions of Landlock's rules that began to. Before each, seccomp does that job."""
 
 _REFUSED_CALLS = {
@@ -78,7 +78,7 @@ def require_sandbox() -> int:
             reason = "it needs Linux 5.13 or later, with Landlock switched on"
             reported = landlockpy.abi_version() if landlockpy.supported() else 0
         # Some kernels report a version, and lack its rule for signals.
-        for version in dict.fromkeys(min(reported, _STOPS_SIGNALS - less) for less in (0, 1)):
+        for version in dict.fromkeys(min(reported, STOPS_SIGNALS - less) for less in (0, 1)):
             if version and not (reason := _failure_of_trial(version)):
                 return version
     except (ImportError, RuntimeError) as error:  # pyseccomp needs the system's libseccomp
@@ -97,7 +97,7 @@ def _failure_of_trial(version: int) -> str:
     with tempfile.TemporaryDirectory(prefix="gops-") as parent:
         os.mkdir(folder := os.path.join(parent, "copy"))
         open(os.path.join(folder, "written"), "w").close()  # a full disk is not the sandbox's fault
-        access = Access(installed_software(frozenset()), (folder,), version)
+        access = Access(installed_software(frozenset()), folder, version)
         command = [sys.executable, "-I", "-S", "-c", _TRIAL, __file__, landlockpy.__file__]
         try:
             trial = subprocess.run(
@@ -110,7 +110,7 @@ def _failure_of_trial(version: int) -> str:
 
 
 @cache
-def prepare(version: int = _STOPS_SIGNALS) -> Any:
+def prepare(version: int) -> Any:
     """Import the libraries and return the seccomp filter. Call this before a fork, to save time."""
     import landlockpy  # noqa: F401
     import pyseccomp as seccomp
@@ -129,14 +129,14 @@ def prepare(version: int = _STOPS_SIGNALS) -> Any:
     # A pair of sockets is a kind of pipe, but a datagram socket could also send to any address.
     for kind in (socket.SOCK_DGRAM, socket.SOCK_RAW):
         refuse_if("socketpair", 1, 0xF, kind)
-    tables = [_REFUSED_COMMANDS]
-    if version < _STOPS_SIGNALS:
-        tables.append(_SIGNAL_COMMANDS)
+    commands = list(_REFUSED_COMMANDS.items())
+    if version < STOPS_SIGNALS:
+        commands += _SIGNAL_COMMANDS.items()
         calls.add_rule(refuse, "pidfd_send_signal")
-    for call, commands in (each for table in tables for each in table.items()):
-        for command in commands.values():
+    for call, numbers in commands:
+        for command in numbers.values():
             refuse_if(call, 1, 0xFFFFFFFF, command)  # the kernel ignores the upper half
-    if version < _STOPS_TRUNCATION:
+    if version < STOPS_TRUNCATION:
         calls.add_rule(refuse, "truncate")
         calls.add_rule(seccomp.ERRNO(errno.ENOSYS), "openat2")  # seccomp cannot see its flags
         for call, argument in (("open", 1), ("openat", 2)):
@@ -168,7 +168,7 @@ def enter(access: Access) -> None:
         scoped=scope_for_abi(access.version),
         best_effort=False,
     ) as rules:
-        readable, writable = (*access.readable, "/proc/self"), (*access.writable, os.devnull)
+        readable, writable = (*access.readable, "/proc/self"), (access.writable, os.devnull)
         for paths, rights in ((readable, read), (writable, write)):
             rights_on_a_file = rights & on_a_file
             for path in paths:
@@ -176,7 +176,7 @@ def enter(access: Access) -> None:
                     rules.allow_path(path, rights if os.path.isdir(path) else rights_on_a_file)
         rules.restrict()
     prepare(access.version).load()
-    if access.version < _STOPS_SIGNALS:
+    if access.version < STOPS_SIGNALS:
         signals = seccomp.SyscallFilter(seccomp.ALLOW)
         to_another = seccomp.Arg(0, seccomp.NE, os.getpid())
         for call in _SIGNAL_CALLS.split():
@@ -187,7 +187,7 @@ def enter(access: Access) -> None:
 def report_refusals(access: Access, report: Callable[[str], None]) -> None:
     """Tell of what this Python process tries and is refused, since a bot may catch the error."""
     # Libraries look in the last few for facts about the machine, and do without them.
-    quiet = (*access.readable, *access.writable, "/dev", "/etc", "/proc", "/sys", "/var", "/run")
+    quiet = (*access.readable, access.writable, "/dev", "/etc", "/proc", "/sys", "/var", "/run")
     prefixes = tuple(os.path.join(path, "") for path in quiet)
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
