@@ -12,7 +12,14 @@ import threading
 from dataclasses import replace
 from pathlib import Path
 
-from gops.entrants.files import file_digest, files_to_copy, with_files
+from gops.entrants.files import (
+    MAX_BYTES,
+    MAX_FILES,
+    TOO_LARGE,
+    file_digest,
+    files_to_copy,
+    with_files,
+)
 from gops.entrants.programs import compiler_lines, resolve_command
 from gops.entrants.specs import BotSpec, BrokenBot, Folder, ProgramBot
 from gops.errors import NO_ROOM, DiskFull, InputError, patiently
@@ -134,10 +141,16 @@ def _keep_plain_files(folder: Folder) -> None:
             "it removed its own folder; change the `build` command so that the folder stays"
         )
     os.chmod(folder.root, 0o700)
+    count = size = 0
     for parent, subfolders, files in os.walk(folder.root):
         for path in (os.path.join(parent, name) for name in subfolders + files):
             is_inside = Path(os.path.realpath(path)).is_relative_to(folder.root)
             if is_inside and (os.path.isfile(path) or os.path.isdir(path)):
                 os.chmod(path, 0o700)  # in the sandbox, a linker cannot mark a file as executable
+                count, size = count + 1, size + os.path.getsize(path)
             else:
                 os.unlink(path)
+    if count > MAX_FILES or size > MAX_BYTES:  # each of its processes would get a copy
+        raise InputError(
+            f"{TOO_LARGE} afterwards; have the build remove what the bot does not need"
+        )

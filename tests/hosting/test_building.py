@@ -69,6 +69,12 @@ def test_the_api_builds_again_only_when_a_source_changes(workdir):
         play_game([players[0] | {"build": "no-such-cc a.c"}, "random"])
 
 
+def test_a_builds_result_has_the_size_limit_of_any_folder(workdir):
+    sparse = "\nopen('big', 'w').truncate(200_000_001)"
+    with pytest.raises(InputError, match=r"its build failed: .* 200 MB afterwards"):
+        play_game([entry(workdir, COMPILER + sparse), "random"])
+
+
 @pytest.mark.slow
 def test_a_record_goes_by_the_sources_and_the_build_command(workdir):
     config = {"games": 4, "seed": 1, "bots": [made := entry(workdir), "random"]}
