@@ -5,7 +5,7 @@ import re
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from getpass import getpass
 from typing import TYPE_CHECKING, TextIO
 
@@ -85,14 +85,16 @@ class Keyboard:
 
     def read(self, prompt: str, private: str = "") -> str:
         """`private` is shown above the prompt, and erased when the answer or Ctrl-C comes."""
-        print(private, end="", file=self.screen, flush=True)
-        line = ""
-        try:
-            line = self._line(prompt)
-        finally:
-            if private:  # on Windows, `getpass` has ended the line
+        with ExitStack() as after:
+            if private and sys.platform != "win32":  # Ctrl-Z would leave it on the screen
+                before = signal.signal(signal.SIGTSTP, signal.SIG_IGN)
+                after.callback(signal.signal, signal.SIGTSTP, before)
+            if private:  # on Windows, `getpass` ends the line
                 lines = f"{private}{prompt}".count("\n") + (sys.platform == "win32")
-                print(f"\r\x1b[2K{_ERASE_LINE_ABOVE * lines}{prompt}", end="", file=self.screen)
+                erased = f"\r\x1b[2K{_ERASE_LINE_ABOVE * lines}{prompt}"
+                after.callback(print, erased, end="", file=self.screen, flush=True)
+                print(private, end="", file=self.screen, flush=True)
+            line = self._line(prompt)
         if self.secret or not self._is_terminal or not line:
             print("" if self.secret else printable(line.strip()[:40]), file=self.screen)
         if not line:

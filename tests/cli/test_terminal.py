@@ -99,6 +99,7 @@ def test_with_two_people_a_hint_is_erased_by_the_answer(terminal, asked, answer)
     screen.until("A, your secret bid: ")
     screen.type(f"{asked}\n")
     hint = screen.until("A, your secret bid: ").removeprefix("\r\n")
+    screen.process.send_signal(signal.SIGTSTP)  # Ctrl-Z must not leave the hint showing
     screen.type(answer)
     erased = "\r\x1b[2K" + "\x1b[A\x1b[2K" * hint.count("\n")
     assert hint.startswith(("Try", "The coach"))
