@@ -106,6 +106,8 @@ def replay(
     if bot and bot == against:
         raise InputError("--bot and --against must name two different players")
     selection = Selection(record, ContestFilter(bot, against, lost, contest), print_stderr)
+    if people:
+        selection.shown_as, bot = on_screen, on_screen.get(bot, "")
     coach = Coach(tables_folder(), print_stderr)
     goal = goal or ("win" if people else "points")  # a person's review agrees with the hints
     reviewer = Reviewer(coach, goal, record.setup, people) if review else None
@@ -132,11 +134,8 @@ def replay(
                 f"This is contest {number}. Add --list to list them all, or --contest N to see "
                 "another."
             )
-        if people:
-            faults = tuple(each._replace(bot=on_screen[each.bot]) for each in result.faults)
-            result = result._replace(players=tuple(on_screen.values()), faults=faults)
         if reviewer and format == "table" and not full:
-            verdicts = reviewer.verdicts(result, [on_screen.get(bot, bot)] if bot else people)
+            verdicts = reviewer.verdicts(result, [bot] if bot else people)
             print(shown.short_review_text(result, record.setup, verdicts, Style.of(sys.stdout)))
         else:
             _show_contest(result, record.setup, reviewer, pace, format)

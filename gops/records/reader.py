@@ -269,11 +269,16 @@ class Selection:
         self._record, self._filter, self._on_damage = record, contest_filter, on_damage
         self._single_contest = contest_filter.contest or (0 if record.is_tournament else 1)
         self._matched = self.damaged = 0
+        self.shown_as: dict[str, str] = {}
+        """The names to give the players of a saved game, by their stored names."""
 
     def __iter__(self) -> Iterator[NumberedResult]:
         if not self._single_contest:
             yield from self._sound(self._matching(), self._record.replay)
         elif self._filter.matches(result := self._record.contest(self._single_contest)):
+            if names := self.shown_as:
+                faults = tuple(each._replace(bot=names[each.bot]) for each in result.faults)
+                result = result._replace(players=tuple(names.values()), faults=faults)
             yield self._single_contest, result
 
     def first(self) -> NumberedResult:

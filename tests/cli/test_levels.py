@@ -79,6 +79,8 @@ def test_people_see_the_level_and_only_the_stored_name_is_champion(gops):
         gops("replay", "--full", "--contest=1", "--bot=Level 2b"),
     ):
         assert "Level 2a" in shown and "Level 2b" in shown and "champion" not in shown
+    assert "Level 2a" in gops("replay", "--list") and "champion" not in gops("replay", "--list")
+    assert "Review of Level 2b," in gops("replay", "--review", "--bot=champion 2")
     assert "2 x Level 2 " in gops("stats")
     assert gops.json("replay")["players"] == ["You", "champion 1", "champion 2"]
     assert "Level" not in gops("play", "champion", "random", "--cards=1")
