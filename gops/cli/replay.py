@@ -13,7 +13,7 @@ from gops.cli import options
 from gops.cli.console import pause, print_stderr, progress_bar
 from gops.cli.options import RARE, Pace
 from gops.coach.advice import Coach
-from gops.coach.review import Reviewer, find_weaknesses, luck_breakdown, sample_size
+from gops.coach.review import LuckBreakdown, Reviewer, Weaknesses, sample_size
 from gops.display import coach as shown
 from gops.display import listing
 from gops.display.contest import ContestDisplay
@@ -176,7 +176,7 @@ def _show_weaknesses(
             reviewed.append((number, result, review.verdicts(result, only)))
             advance(1)
     goal = review.goal if len(sample[0][1].players) == 2 else "win"
-    weaknesses = find_weaknesses(bot, contests, reviewed, goal)
+    weaknesses = Weaknesses(bot, contests, reviewed, goal)
     if format == "json":
         print(json.dumps(shown.weaknesses_json(weaknesses, review.setup, path)))
     else:
@@ -188,7 +188,7 @@ def _show_contest(
 ) -> None:
     verdicts, luck = review.verdicts(result) if review else [], None
     if review and result.complete and len(result.players) == 2:
-        luck = luck_breakdown(result, setup, verdicts, review.coach.fast(), review.goal)
+        luck = LuckBreakdown(result, verdicts, review)
     if format == "json":
         keys = public_json(result)
         if review:

@@ -69,11 +69,12 @@ class Verdict(NamedTuple):
     game: int
     turn: int
     seat: int
-    stake: int
     bid: Card
     advice: Advice
     state: State
-    hint: Card | None = None
+    is_own: bool
+    """False after a forfeit, when its bids are made for it."""
+    hint: Card | None
     """What `hint` names on this turn, if the review is to agree with it."""
 
     @property

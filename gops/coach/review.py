@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
 from statistics import fmean
 from typing import Literal, NamedTuple
 
@@ -31,29 +32,16 @@ class Reviewer(NamedTuple):
         hints = {seat: iter(Hints(result, setup, seat).up_to(result)) for seat in people}
         for state, shown in positions(result, setup):
             game, turn = len(shown[3]) + 1, len(shown[2]) + 1
-            _, stake, bids, _ = result.games[game - 1].plain_turns[turn - 1]
+            _, _, bids, _ = result.games[game - 1].plain_turns[turn - 1]
             for seat in seats:
                 at = seat.index
                 view = new_view(shown, state.hands[at], seat)
                 advice = self.coach.advise_view(view, self.goal, with_value=False)
                 advice = advice.for_fixed_order() if setup.prizes else advice
                 hint = next(hints[at]).card if at in hints else None
-                verdicts.append(Verdict(game, turn, at, stake, bids[at], advice, state, hint))
+                is_own = at not in result.forfeited_by(game, turn)
+                verdicts.append(Verdict(game, turn, at, bids[at], advice, state, is_own, hint))
         return verdicts
-
-
-class LuckBreakdown(NamedTuple):
-    """The three parts add up to `total`, even after rounding for display."""
-
-    seat: int
-    goal: Goal
-    total: float
-    mistakes: float
-    """The cost of the opponent's bids, less the cost of this player's."""
-    bids: float
-    """Luck in which cards met."""
-    prizes: float
-    """Luck in the order of the prizes."""
 
 
 def final_margin(result: Result, seat: int, goal: Goal) -> float:
@@ -66,36 +54,33 @@ def round_for_display(amount: float, goal: Goal) -> float:
     return round(amount, 2 if goal == "points" else 4) + 0.0  # adding 0.0 turns -0.0 into 0.0
 
 
-def luck_breakdown(
-    result: Result, setup: Setup, verdicts: Sequence[Verdict], coach: Coach, goal: Goal
-) -> LuckBreakdown:
-    """Explain a finished contest for the player who has more points.
+class LuckBreakdown:
+    """Explains a finished contest for the `seat` with more points. The rounded parts add up.
 
     A position's value changes only when a prize is turned up and when the bids are revealed. So
-    whatever the mistakes and the prizes do not explain is luck in which cards met.
+    whatever the `mistakes` and the `prizes` do not explain is luck in which `bids` met.
     """
-    seat = result.totals.index(max(result.totals))
-    costs = [0.0, 0.0]
-    for verdict in verdicts:
-        costs[verdict.seat] += verdict.cost
-    total = final_margin(result, seat, goal)
-    mistakes = round_for_display(
-        round_for_display(costs[1 - seat], goal) - round_for_display(costs[seat], goal), goal
-    )
-    prizes = round_for_display(_luck_of_prizes(result, setup, seat, coach, goal), goal)
-    bids = round_for_display(total - mistakes - prizes, goal)
-    return LuckBreakdown(seat, goal, total, mistakes, bids, prizes)
+
+    def __init__(self, result: Result, verdicts: Sequence[Verdict], reviewer: Reviewer) -> None:
+        self.seat = seat = result.totals.index(max(result.totals))
+        self.goal = goal = reviewer.goal
+        rounded = partial(round_for_display, goal=goal)
+        costs = [rounded(sum(v.cost for v in verdicts if v.seat == each)) for each in (0, 1)]
+        self.total = final_margin(result, seat, goal)
+        self.mistakes = rounded(costs[1 - seat] - costs[seat])
+        self.prizes = rounded(_luck_of_prizes(result, seat, reviewer))
+        self.bids = rounded(self.total - self.mistakes - self.prizes)
 
 
-def _luck_of_prizes(result: Result, setup: Setup, seat: int, coach: Coach, goal: Goal) -> float:
+def _luck_of_prizes(result: Result, seat: int, reviewer: Reviewer) -> float:
     """Add up how much better each prize was than the average of those that might have come."""
-    luck = 0.0
+    luck, coach, setup = 0.0, reviewer.coach.fast(), reviewer.setup
     for state, (shown, pot, turns, games) in positions(result, setup):
         values = {}
         for prize in (shown, *state.prizes_left):
             sitting = Seat(seat, setup.start(2), setup.target, 0)  # a Seat remembers its last prize
             view = new_view((prize, pot, turns, games), state.hands[seat], sitting)
-            values[prize] = coach.advise_view(view, goal).value
+            values[prize] = coach.advise_view(view, reviewer.goal).value
         luck += values[shown] - fmean(values.values())
     return luck
 
@@ -120,66 +105,38 @@ class BidCosts(NamedTuple):
         return "both ways" if self.cost else ""
 
 
-class Weaknesses(NamedTuple):
-    bot: str
-    goal: Goal
-    contests: int
-    reviewed: int
-    forfeited: int
-    """How many reviewed contests it forfeited. Its bids after a forfeit are left out."""
-    exact: bool
-    overall: BidCosts
-    by_turn: dict[int, BidCosts]
-    by_stake: dict[int, BidCosts]
-    """All stakes above the highest prize share the last key."""
-    by_pot: dict[int, BidCosts]
-    """Keyed by whether there was a pot."""
-    margin: float | None
-    """Its mean margin, over the two-player contests that nobody forfeited."""
-    mistakes: float | None
-    """The part of `margin` that came from mistakes."""
-    worst: list[tuple[int, Verdict]]
-    """Its costliest bids, each with the number of its contest."""
-
-
 def sample_size(setup: Setup) -> int:
     """Return how many contests to review, so that they hold about _GAMES_SAMPLED games."""
     games_per_contest = 1 + 2 * (setup.target or 0) // sum(setup.rules.suit)
     return max(1, _GAMES_SAMPLED // games_per_contest)
 
 
-def find_weaknesses(
-    bot: str, contests: int, sample: Sequence[tuple[int, Result, list[Verdict]]], goal: Goal
-) -> Weaknesses:
-    """Summarise a review. `sample` has each contest's number, result and verdicts."""
-    own: list[tuple[int, Verdict]] = []
-    margins, mistakes = [], []
-    for number, result, verdicts in sample:
-        seat = result.players.index(bot)
-        own += [
-            (number, each)
-            for each in verdicts
-            if each.seat == seat and seat not in result.forfeited_by(each.game, each.turn)
-        ]
-        if result.complete and not result.faults and len(result.players) == 2:
-            margins.append(final_margin(result, seat, goal))
-            mistakes.append(sum(-v.cost if v.seat == seat else v.cost for v in verdicts))
-    bids = [verdict for _, verdict in own]
-    return Weaknesses(
-        bot=bot,
-        goal=goal,
-        contests=contests,
-        reviewed=len(sample),
-        forfeited=sum(1 for _, result, _ in sample for fault in result.faults if fault.bot == bot),
-        exact=all(each.advice.exact for _, _, verdicts in sample for each in verdicts),
-        overall=_bid_costs(bids),
-        by_turn=_bid_costs_by(bids, lambda each: each.turn),
-        by_stake=_bid_costs_by(bids, lambda each: min(each.stake, each.state.rules.cards + 1)),
-        by_pot=_bid_costs_by(bids, lambda each: each.state.pot > 0),
-        margin=fmean(margins) if margins else None,
-        mistakes=fmean(mistakes) if mistakes else None,
-        worst=_worst(own),
-    )
+class Weaknesses:
+    """Sums up the review of a bot. `sample` has each contest's number, result and verdicts."""
+
+    def __init__(
+        self, bot: str, contests: int, sample: list[tuple[int, Result, list[Verdict]]], goal: Goal
+    ) -> None:
+        self.bot, self.goal, self.contests, self.reviewed = bot, goal, contests, len(sample)
+        self.forfeited = sum(fault.bot == bot for _, result, _ in sample for fault in result.faults)
+        self.exact = all(each.advice.exact for _, _, verdicts in sample for each in verdicts)
+        own: list[tuple[int, Verdict]] = []
+        margins, mistakes = [], []
+        for number, result, verdicts in sample:
+            seat = result.players.index(bot)
+            own += [(number, each) for each in verdicts if each.seat == seat and each.is_own]
+            if result.complete and not result.faults and len(result.players) == 2:
+                margins.append(final_margin(result, seat, goal))
+                mistakes.append(sum(-v.cost if v.seat == seat else v.cost for v in verdicts))
+        self.margin = fmean(margins) if margins else None
+        """Its mean margin, over the two-player contests that nobody forfeited."""
+        self.mistakes = fmean(mistakes) if mistakes else None
+        """The part of `margin` that came from mistakes."""
+        bids = [verdict for _, verdict in own]
+        self.overall, self.worst = _bid_costs(bids), _worst(own)
+        self.by_turn = _bid_costs_by(bids, lambda each: each.turn)
+        self.by_stake = _bid_costs_by(bids, lambda v: min(v.state.stake, v.state.rules.cards + 1))
+        self.by_pot = _bid_costs_by(bids, lambda each: each.state.pot > 0)
 
 
 def _bid_costs(verdicts: Sequence[Verdict]) -> BidCosts:

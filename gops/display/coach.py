@@ -135,14 +135,9 @@ def short_review_text(
     result: Result, setup: Setup, verdicts: Sequence[Verdict], style: Style
 ) -> str:
     """Tell of the costliest bids or, if few cost anything, of the biggest stakes."""
-    own = [
-        verdict
-        for verdict in verdicts
-        if verdict.seat not in result.forfeited_by(verdict.game, verdict.turn)
-        and len(verdict.advice.solution.costs) > 1
-    ]
+    own = [each for each in verdicts if each.is_own and len(each.advice.solution.costs) > 1]
     by_turn: dict[tuple[int, int], Verdict] = {}
-    for verdict in sorted(own, key=lambda each: (-each.cost, -each.stake)):
+    for verdict in sorted(own, key=lambda each: (-each.cost, -each.state.stake)):
         by_turn.setdefault((verdict.game, verdict.turn), verdict)
     chosen = list(by_turn.values())[:_TURNS_SHOWN]
     ending = ContestDisplay(result.players, setup, style).verdict(result)
@@ -200,7 +195,7 @@ def review_text(verdicts: Sequence[Verdict], result: Result, setup: Setup, style
             if verdict is worst and worst.cost:
                 cost = style.paint(f"!{cost}", "yellow", "bold")
             better = RANKS[_better_bid(verdict)] if verdict.cost else ""
-            rows.append([when, str(verdict.stake), RANKS[verdict.bid], cost, better])
+            rows.append([when, str(verdict.state.stake), RANKS[verdict.bid], cost, better])
         total = _amount(sum(verdict.cost for verdict in own), goal)
         title = style.paint(f"{shortened(name, 40)} gave away {total}{unit} in all.", "bold")
         parts.append(
@@ -241,13 +236,13 @@ def review_json(verdicts: Sequence[Verdict], names: Sequence[str]) -> list[dict[
 
 
 def luck_text(luck: LuckBreakdown, result: Result, style: Style) -> str:
-    seat, goal, total, mistakes, bids, prizes = luck
+    seat, goal = luck.seat, luck.goal
     ahead, behind = (shortened(result.players[each], 24) for each in (seat, 1 - seat))
     parts = {
-        "Mistakes, on balance": mistakes,
-        "Luck in the bids": bids,
-        "Luck in the prizes": prizes,
-        "The margin" if goal == "points" else "Beyond an even chance": total,
+        "Mistakes, on balance": luck.mistakes,
+        "Luck in the bids": luck.bids,
+        "Luck in the prizes": luck.prizes,
+        "The margin" if goal == "points" else "Beyond an even chance": luck.total,
     }
     rows = [[part, _amount(amount, goal, sign="+")] for part, amount in parts.items()]
     gaps = [turn.bids[seat] - turn.bids[1 - seat] for game in result.games for turn in game.turns]
@@ -263,9 +258,8 @@ def luck_text(luck: LuckBreakdown, result: Result, style: Style) -> str:
 
 
 def luck_json(luck: LuckBreakdown, result: Result) -> dict[str, Any]:
-    seat, _, total, mistakes, bids, prizes = luck
-    parts = {"total": total, "mistakes": mistakes, "bids": bids, "prizes": prizes}
-    return {"player": result.players[seat], **parts}
+    parts = {key: getattr(luck, key) for key in ("total", "mistakes", "bids", "prizes")}
+    return {"player": result.players[luck.seat], **parts}
 
 
 def weaknesses_text(weaknesses: Weaknesses, setup: Setup, record: Path, style: Style) -> str:
@@ -326,7 +320,7 @@ def _worst_text(number: int, verdict: Verdict, setup: Setup, record: Path) -> st
     cost = _amount(verdict.cost, verdict.advice.goal, verdict.advice.exact)
     lines = [
         f"Contest {number}{game}, turn {verdict.turn}: {RANKS[verdict.bid]} for a stake of "
-        f"{verdict.stake} gave away {cost}.",
+        f"{verdict.state.stake} gave away {cost}.",
         _judgement(verdict),
         review_command(record, number, verdict.advice.goal),
         advise_command(verdict, setup),
@@ -350,12 +344,10 @@ def weaknesses_json(weaknesses: Weaknesses, setup: Setup, record: Path) -> dict[
         "mean_margin": _rounded(weaknesses.margin),
         "mean_mistakes": _rounded(weaknesses.mistakes),
         "by_turn": [{"turn": turn} | keys(costs) for turn, costs in weaknesses.by_turn.items()],
-        "by_stake": [
-            {"stake": stake} | keys(costs) for stake, costs in weaknesses.by_stake.items()
-        ],
+        "by_stake": [{"stake": at} | keys(costs) for at, costs in weaknesses.by_stake.items()],
         "by_pot": [{"pot": bool(pot)} | keys(costs) for pot, costs in weaknesses.by_pot.items()],
         "worst": [
-            _bid_json(verdict, contest=number, stake=verdict.stake)
+            _bid_json(verdict, contest=number, stake=verdict.state.stake)
             | {"command": review_command(record, number, weaknesses.goal)}
             | {"advise": advise_command(verdict, setup) or None}
             for number, verdict in weaknesses.worst

@@ -98,21 +98,6 @@ def _bid_rows(number: int, result: Result) -> Iterator[list[object]]:
                 scores[winner] += stake
             forfeited = result.forfeited_by(game_number, turn)
             for seat, bid in enumerate(bids):
-                row = [
-                    number,
-                    game_number,
-                    turn,
-                    names[seat],
-                    prize,
-                    stake,
-                    bid,
-                    int(seat == winner),
-                ]
-                yield [
-                    *row,
-                    seat,
-                    scores[seat],
-                    totals[seat],
-                    winners[seat],
-                    int(seat in forfeited),
-                ]
+                row = [number, game_number, turn, names[seat], prize, stake, bid]
+                row += [int(seat == winner), seat, scores[seat], totals[seat], winners[seat]]
+                yield [*row, int(seat in forfeited)]
