@@ -132,8 +132,15 @@ class GopsParallelEnv(ParallelEnv):  # type: ignore[misc]
     metadata: ClassVar[Info] = {"name": "gops_v0", "render_modes": _RENDER_MODES}
 
     def __init__(
-        self, seats: int, cards: int, ties: Ties, reward: Reward, render_mode: RenderMode
+        self,
+        seats: int = MIN_SEATS,
+        cards: int = KING,
+        ties: Ties = "carry",
+        reward: Reward = "win",
+        render_mode: RenderMode = None,
     ) -> None:
+        if ParallelEnv is object:
+            raise ImportError(f"this needs PettingZoo, and so Python 3.14 or older: {_INSTALL}")
         if render_mode not in (*_RENDER_MODES, None):
             raise InputError(f"render_mode must be 'ansi', 'human' or None, not {render_mode!r}")
         self.render_mode = render_mode
@@ -190,16 +197,7 @@ class GopsParallelEnv(ParallelEnv):  # type: ignore[misc]
         }
 
 
-def parallel_env(
-    seats: int = MIN_SEATS,
-    cards: int = KING,
-    ties: Ties = "carry",
-    reward: Reward = "win",
-    render_mode: RenderMode = None,
-) -> GopsParallelEnv:
-    if ParallelEnv is object:
-        raise ImportError(f"parallel_env needs PettingZoo, and so Python 3.14 or older: {_INSTALL}")
-    return GopsParallelEnv(seats, cards, ties, reward, render_mode)
+parallel_env = GopsParallelEnv
 
 
 class _Opponents:
@@ -218,10 +216,7 @@ class _Opponents:
         self._pid = os.getpid()
         proxies = self._seated().proxies  # a copy must run the same code, even after an edit
         self._bots = [proxies[b.name].bot if b.name in proxies else b for b in self._bots]
-
-    @property
-    def names(self) -> list[str]:
-        return [bot.name for bot in self._bots]
+        self.names = [bot.name for bot in self._bots]
 
     def start_game(self, seeds: Sequence[int]) -> None:
         """`seeds` has one for every seat."""
