@@ -140,7 +140,7 @@ class GopsParallelEnv(ParallelEnv):  # type: ignore[misc]
         render_mode: RenderMode = None,
     ) -> None:
         if ParallelEnv is object:
-            raise ImportError(f"this needs PettingZoo, and so Python 3.14 or older: {_INSTALL}")
+            raise ImportError(f"parallel_env needs PettingZoo, so Python 3.14 or older: {_INSTALL}")
         if render_mode not in (*_RENDER_MODES, None):
             raise InputError(f"render_mode must be 'ansi', 'human' or None, not {render_mode!r}")
         self.render_mode = render_mode

@@ -151,6 +151,4 @@ def _keep_plain_files(folder: Folder) -> None:
             else:
                 os.unlink(path)
     if count > MAX_FILES or size > MAX_BYTES:  # each of its processes would get a copy
-        raise InputError(
-            f"{TOO_LARGE} afterwards; have the build remove what the bot does not need"
-        )
+        raise InputError(f"{TOO_LARGE} afterwards; have it remove what the bot does not need")

@@ -66,10 +66,8 @@ class PythonProxy(Proxy[BotSpec]):
         process.wait_until_ready()
         self._unread = self._stack_dump = b""
         self._asked_at = 0.0
-        at_terminal, limits = bool(self._terminal), self._limits
-        load = LoadRequest(
-            self._bot, self._start, limits, at_terminal, self._variables, self._access
-        )
+        watched, limits = bool(self._terminal), self._limits
+        load = LoadRequest(self._bot, self._start, limits, watched, self._variables, self._access)
         process.send(marshal.dumps(pickle.dumps(load)), limits.load_seconds)
 
     def finish_loading(self) -> tuple[str, ...]:
@@ -131,16 +129,16 @@ class PythonProxy(Proxy[BotSpec]):
         if not self._is_requested:
             self._request_bid(public_state(view), view.hand)
         process, self._is_requested = self._process or self._raise_last_death(), False
-        process.is_awaited, awaited_at = True, perf_counter()
+        process.is_awaited, awaited_at, watchdog = True, perf_counter(), process.watchdog
         data = self._unread or os.read(process.stdout_fd, _BID_SIZE)
         # Nearly every reply is a bid, and `_receive` would add a tenth to the time of a turn.
-        if len(data) == _BID_SIZE and data[0] == BID_MARK and not process.watchdog.failure:
-            process.is_awaited, process.watchdog.time_limit, self._unread = False, None, b""
+        if len(data) == _BID_SIZE and data[0] == BID_MARK and not watchdog.failure:
+            process.is_awaited, watchdog.time_limit, self._unread = False, None, b""
             card = data[1]
         else:
             self._unread = data
             _, card = self._receive("bid")
-        self.timer.game.append(process.watchdog.time_of_bid(self._asked_at, awaited_at))
+        self.timer.game.append(watchdog.time_of_bid(self._asked_at, awaited_at))
         self._has_bid = True
         return card
 

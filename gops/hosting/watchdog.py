@@ -158,15 +158,15 @@ class Watchdog:
 
         A bot thinks while we wait for its rivals, so our own wait shows only a part of its time.
         """
-        now = time.perf_counter()
-        if now - asked_at < _QUICK_BID_SECONDS:
-            self._in_quick_bids += now - asked_at
-            return now - asked_at
+        taken = time.perf_counter() - asked_at
+        if taken < _QUICK_BID_SECONDS:
+            self._in_quick_bids += taken
+            return taken
         before, self._at_last_bid = self._at_last_bid, self._readings()
         ran, delayed, charged, slept = map(sub, self._at_last_bid, before)
         ran, self._in_quick_bids = max(ran - self._in_quick_bids, 0), 0
-        waited = now - asked_at if slept else now - awaited_at - delayed
-        return min(now - asked_at, max(ran, min(waited, ran + charged + 3 * self._tick)))
+        waited = taken if slept else taken - (awaited_at - asked_at) - delayed
+        return min(taken, max(ran, min(waited, ran + charged + 3 * self._tick)))
 
     def begin_bids(self) -> None:
         self._at_last_bid, self._in_quick_bids = self._readings(), 0
