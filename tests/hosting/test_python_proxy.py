@@ -8,7 +8,7 @@ import pytest
 from gops import read_record, run_tournament
 from gops.config.settings import Settings
 from gops.entrants.references import resolve
-from gops.hosting.bot_process import BID, BID_MARK
+from gops.hosting.bot_process import BID_MARK
 from gops.hosting.pool import open_pool
 from gops.tournament.admission import load_all
 
@@ -38,7 +38,7 @@ def faults_of(workdir, source, games=2):
     [
         line("bid", 1, "soon"),
         line("failed", [], {"long": "\ud800\n" * 100_000}),
-        BID.pack(BID_MARK, 99),
+        bytes([BID_MARK, 99]),
         b"[[[[\x80\x04cos\n",
     ],
     ids=["text for seconds", "odd fault", "no card", "not json"],
@@ -59,7 +59,7 @@ def test_a_malformed_reply_to_loading_keeps_only_its_sender_out(workdir):
 
 @pytest.mark.slow
 def test_a_bot_that_answers_ahead_and_never_reads_is_timed_out(workdir):
-    game = b"".join(BID.pack(BID_MARK, card) for card in range(1, 14))
+    game = b"".join(bytes([BID_MARK, card]) for card in range(1, 14))
     source = f"def bid(view):\n    while True:\n        os.write(PIPE, {game!r})"
     assert {fault.kind for fault in faults_of(workdir, source, games=50_000)} == {"timeout"}
 
