@@ -74,7 +74,8 @@ def test_java_frees_its_garbage_and_an_authors_heap_size_wins(workdir, capsys, l
     workdir.write("Bot.java", JAVA)
     workdir.write("run.sh", line.replace("java ", "java -XX:+UseG1GC ", 1) + "; exit")
     assert faults("sh run.sh", games=4) == []
-    assert [each.partition("] ")[2] for each in capsys.readouterr().err.splitlines()] == printed
+    lines = capsys.readouterr().err.splitlines()  # each pass starts the program again
+    assert {each.partition("] ")[2] for each in lines} == set(printed)
 
 
 @pytest.mark.slow
