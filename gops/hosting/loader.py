@@ -331,7 +331,12 @@ _KINDS = {"int": "a whole number", "float": "a number", "bool": "true or false",
 
 def check_params(bot: BotSpec, function: Callable[..., Any]) -> tuple[dict[str, Any], list[str]]:
     """Return the keyword arguments to pass to `function`, and all that is wrong with them."""
-    parameters = list(signature_of(function).parameters.values())
+    options: dict[str, Any] = {}
+    if sys.version_info >= (3, 14):  # annotations may name what only a type checker imports
+        from annotationlib import Format
+
+        options["annotation_format"] = Format.FORWARDREF
+    parameters = list(inspect.signature(function, **options).parameters.values())
     if not isinstance(function, type):
         if not parameters or parameters[0].kind is inspect.Parameter.KEYWORD_ONLY:
             return {}, ["bid must take the view as its first argument, as in `def bid(view):`"]
@@ -355,14 +360,6 @@ def check_params(bot: BotSpec, function: Callable[..., Any]) -> tuple[dict[str, 
                 "in the code"
             )
     return values, problems
-
-
-def signature_of(function: Callable[..., Any]) -> inspect.Signature:
-    if sys.version_info >= (3, 14):  # annotations may name what only a type checker imports
-        from annotationlib import Format
-
-        return inspect.signature(function, annotation_format=Format.FORWARDREF)
-    return inspect.signature(function)
 
 
 def _convert(value: Any, spelling: str | None, parameter: inspect.Parameter) -> Any:

@@ -168,9 +168,8 @@ def _outcome(job: Job[JobResult], launcher: Launcher) -> JobResult | GopsError:
 def _run(job: Job[JobResult], launcher: Launcher) -> JobResult:
     start = job.setup.start(len(job.lineup))
     try:
-        with closing(
-            Table(job.bots, start, job.limits, job.isolate, job.sandbox, launcher)
-        ) as table:
+        table = Table(job.bots, start, job.limits, job.isolate, job.sandbox, launcher)
+        with closing(table):
             return job.run(table)
     except DiskFull as full:
         if not full.culprit:

@@ -109,12 +109,12 @@ class Failure(NamedTuple):
     """How a timeout's `seconds` were spent. It varies, so no record holds it."""
 
 
-def _timeout(reason: str, is_stuck: bool, seconds: float, slept: float) -> Failure:
+def _timeout(limit: str, is_stuck: bool, seconds: float, slept: float) -> Failure:
     used = (
         f"When it was stopped it had used {seconds:.3g} s, of which {slept:.2g} s was sleeping or "
         "waiting. Delays from a busy machine are not counted."
     )
-    return Failure("timeout", reason, is_stuck, seconds, used)
+    return Failure("timeout", f"took more than {limit}", is_stuck, seconds, used)
 
 
 def out_of_memory(limits: Limits) -> Failure:
@@ -244,14 +244,12 @@ class Watchdog:
                 elapsed = stopwatch.elapsed - request_began[0]
                 in_game = min(sum(game or ()) + elapsed, stopwatch.charged - game_began[0])
                 if is_over(time_limit, elapsed, charged := stopwatch.charged - request_began[1]):
-                    reason = f"took more than {time_limit:g} s"
-                    self.failure = _timeout(
-                        reason, True, charged, stopwatch.slept - request_began[2]
-                    )
+                    slept = stopwatch.slept - request_began[2]
+                    self.failure = _timeout(f"{time_limit:g} s", True, charged, slept)
                     spared_until = time.monotonic() + _SECONDS_TO_REACH_MEMORY_CAP
                 elif in_game > limits.game_seconds and game is self.game_times is not None:
-                    reason = f"took more than {limits.game_seconds:g} s in one game"
-                    self.failure = _timeout(reason, False, in_game, stopwatch.slept - game_began[1])
+                    limit = f"{limits.game_seconds:g} s in one game"
+                    self.failure = _timeout(limit, False, in_game, stopwatch.slept - game_began[1])
             # A late bot whose memory is still growing may reach the cap, which is the real cause.
             if self.failure and not (stopwatch.is_growing and time.monotonic() < spared_until):
                 return

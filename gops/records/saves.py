@@ -156,12 +156,10 @@ class SaveFile:
         header = make_header("contest", plan.setup, players=players, from_memory=plan.from_memory)
         if limits := {k: v for k, v in plan.limits._asdict().items() if v < math.inf}:
             header["limits"] = limits
-        if plan.sandbox and plan.sandbox.holds_all:
-            header["sandbox"] = sorted(plan.sandbox.hidden)
+        if (sandbox := plan.sandbox) and sandbox.holds_all:
+            header["sandbox"] = sorted(sandbox.hidden)
         elif any("hand_in" in each for each in players):
-            header |= (
-                {"hidden": sorted(plan.sandbox.hidden)} if plan.sandbox else {"sandbox": False}
-            )
+            header |= {"hidden": sorted(sandbox.hidden)} if sandbox else {"sandbox": False}
         self._header = json_line(header)
         self._turns_to_skip = 0
 
