@@ -22,7 +22,7 @@ from gops.home import tables_folder
 from gops.records.saves import Plan
 
 if TYPE_CHECKING:
-    from gops.coach.hints import Hints
+    from gops.coach.advice import Hints
 
 _HELP = """\
 Type a card to bid it: A, 2 to 10, J, Q, K (or 1 to 13, or its name).
@@ -199,8 +199,7 @@ class Prompt:
 
     def _hint(self, command: str, view: View, seat: int, width: int) -> str:
         # These imports would delay the first prompt.
-        from gops.coach.advice import Coach
-        from gops.coach.hints import Hints
+        from gops.coach.advice import Coach, Hints
         from gops.display.coach import hint_text, odds_text
 
         self._hints[seat] = self._hints.get(seat) or Hints(self.so_far, self._setup, seat)

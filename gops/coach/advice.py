@@ -1,6 +1,6 @@
-"""The coach. Its advice is exact where possible, and it always reports whether it is."""
+"""The coach: the card that `hint` names, and advice that says whether it is exact."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from math import fsum
 from pathlib import Path
@@ -9,8 +9,10 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from gops.bots.champion import Champion
 from gops.errors import InputError
-from gops.game.rules import KING, Card, Rules, Ties, card_set, full_suit
-from gops.game.state import State, View
+from gops.game.contest import Result, Setup
+from gops.game.rules import KING, Card, PublicState, Rules, Ties, card_set, full_suit
+from gops.game.seeds import derive_seeds
+from gops.game.state import Seat, State, View, new_view, public_state
 from gops.solver.margin_model import estimated_margins
 from gops.solver.patterns import ImpossiblePositionError, possible_pots, slot_of
 from gops.solver.position import Goal, Position, Solution, exact_margins, position_of, solve_payoffs
@@ -216,3 +218,44 @@ def possible_leads(position: Position, pot: int, smallest_deck: int) -> list[int
         for lead in range(-most, most + 1)
         if any(slot_of(deck, held, prizes, pot, lead) is not None for deck in decks)
     ]
+
+
+class Hint(NamedTuple):
+    card: Card
+    mix: dict[Card, float]
+
+
+def positions(result: Result, setup: Setup) -> Iterator[tuple[State, PublicState]]:
+    """Yield the position before each turn's bids, and what every seat was shown of it."""
+    for played, game in enumerate(result.games):
+        state = setup.start(len(result.players))
+        for number, (prize, _, bids, _) in enumerate(game.plain_turns):
+            state = state.turn_up(prize)
+            yield state, (prize, state.pot, game.plain_turns[:number], result.games[:played])
+            state = state.play(bids)
+
+
+class Hints:
+    """Shows `champion` each turn of one seat, once and in order, whenever it is asked.
+
+    So a turn's hint is the same at the prompt, after `gops resume` and in a review. It is a draw
+    from the mix, as the likeliest card is easy to beat.
+    """
+
+    def __init__(self, contest: Result, setup: Setup, seat: int) -> None:
+        seats, seed = len(contest.players), derive_seeds(contest.seed, b"hints")[seat]
+        self._setup, self._seat = setup, Seat(seat, setup.start(seats), setup.target, seed)
+        self._champion = Champion()
+        self._champion.prepare(setup.rules, seats)
+        self._given: list[Hint] = []
+
+    def up_to(self, so_far: Result, now: View | None = None) -> list[Hint]:
+        """Return the hint for each turn that was played, and for the one that is `now` showing."""
+        seat = self._seat
+        turns = [(shown, at.hands[seat.index]) for at, shown in positions(so_far, self._setup)]
+        turns += [(public_state(now), now.hand)] if now else []
+        for shown, hand in turns[len(self._given) :]:
+            view = new_view(shown, hand, seat)
+            mix = self._champion.mix(view)
+            self._given.append(Hint(view.rng.choices(list(mix), list(mix.values()))[0], mix))
+        return self._given

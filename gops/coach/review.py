@@ -6,8 +6,7 @@ from functools import partial
 from statistics import fmean
 from typing import Literal, NamedTuple
 
-from gops.coach.advice import Coach, Verdict
-from gops.coach.hints import Hints, positions
+from gops.coach.advice import Coach, Hints, Verdict, positions
 from gops.game.contest import Result, Setup
 from gops.game.state import Seat, new_view
 from gops.solver.position import Goal, position_of

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gops.coach.advice import Advice, Source, Verdict
-from gops.coach.hints import Hint
+from gops.coach.advice import Advice, Hint, Source, Verdict
 from gops.coach.review import BidCosts, LuckBreakdown, Weaknesses, round_for_display
 from gops.display.cards import RANKS
 from gops.display.commands import advise_command, review_command

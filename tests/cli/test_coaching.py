@@ -6,7 +6,7 @@ import pytest
 
 from gops import play_match
 from gops.bots.champion import Champion
-from gops.coach.hints import Hints
+from gops.coach.advice import Hints
 from gops.game.contest import Setup
 from gops.game.rules import Rules
 from tests.coach.following import follow_hints
