@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 
-from gops.api.tournaments import ranked
 from gops.display.commands import path_word, shell_command
 from gops.display.feedback import RoundFeedback, feedback_file_names, letter, season_lines
 from gops.display.report import report, season_report
@@ -172,7 +171,7 @@ class StoredResults:
                 words = ["gops", "replay", path_word(folder), "--contest", contest]
                 commands[summary] = shell_command(words)
         skipped = {name: why for name, why in run.header.skipped.items() if name not in removed}
-        standings = ranked(schedule, scoreboard, commands, skipped, complete)
+        standings = schedule.standings(scoreboard, commands, skipped, complete)
         standings.identify(run.header.ids)
         standings.notices = [each for each in run.header.notices if not {*each.bots} & {*removed}]
         if anonymous:  # these are in the order of the class list

@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 from gops.game.contest import Result, Setup
 from gops.game.rules import Card, Game
+from gops.game.seeds import deal_seeds
 from gops.records.reader import Contest, Record
 from gops.stats.standings import Standings
 from gops.tournament.schedule import Schedule
@@ -60,9 +61,13 @@ def sample_record(record: Record, standings: Standings, schedule: Schedule) -> R
     bids: dict[str, Counter[tuple[Card, Card]]] = defaultdict(Counter)
     fewest = min((row.played for row in standings.standings if row.played), default=1)
     share = min(_GAMES_COUNTED_A_BOT / fewest, _MOST_GAMES_COUNTED / max(standings.played, 1))
-    draw = Random(0).random
+    draw, deals = Random(0).random, standings.contests_per_table
+    is_cut = not (standings.complete or standings.bracket or schedule.is_old)
+    uncounted = deal_seeds(schedule.seed, range(deals, deals + 1)) if is_cut else []
     for number, line in record.lines():
         contest = record.decode(number, line)
+        if contest.seed in uncounted:  # the standings count only whole passes
+            break
         counts = standings.have_met(contest.players)
         if not counts and not standings.bracket:  # a disqualification is part of a knockout's story
             continue

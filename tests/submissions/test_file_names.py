@@ -10,7 +10,7 @@ import zlib
 
 import pytest
 
-from gops.config.reading import read_hand_ins, settings_from
+from gops.config.reading import read_hand_ins, read_settings
 from gops.errors import InputError
 from tests.submissions.exports import LOW, zipped
 from tests.submissions.reading import entrants, files_of, problem_of
@@ -36,7 +36,7 @@ def test_unmarked_utf8_is_read_with_no_warning(workdir, caplog, form):
 def test_other_names_are_refused_until_the_encoding_is_given(workdir, caplog, name, encoding):
     with pytest.raises(InputError, match="give its `encoding`"):
         entrants(workdir, unmarked(f"{name}/bot.py", encoding, {"Équipe.py": LOW}))
-    settings = settings_from({"bots": [{"hand-ins": "export.zip", "encoding": encoding}]})
+    settings = read_settings({"bots": [{"hand-ins": "export.zip", "encoding": encoding}]})
     assert [entry.player.name for entry in settings.entries] == ["Équipe", name]
     assert (settings.problems, caplog.text) == ((), "")
 
@@ -70,7 +70,7 @@ def test_the_encoding_also_applies_to_an_export_that_was_unzipped(workdir):
 )
 def test_an_encoding_that_cannot_be_used_is_named(workdir, entry, problem):
     workdir.write("export.zip", unmarked("青組.py", "cp932"))
-    (found,) = settings_from({"bots": [entry, "one-up"]}).problems
+    (found,) = read_settings({"bots": [entry, "one-up"]}).problems
     assert problem in found
 
 
