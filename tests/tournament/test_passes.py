@@ -12,6 +12,9 @@ from gops.api.tournaments import WarningReporter, hold_tournament
 from gops.config.reading import read_settings
 from gops.hosting.limits import Timing
 from gops.hosting.pool import LocalPool
+from gops.records.reader import Record
+from gops.results.game_sample import sample_record
+from gops.results.recorded import open_run, recount
 from gops.tournament import pace, pipeline
 from gops.tournament.runner import Batch
 from tests.conftest import TESTS
@@ -121,6 +124,13 @@ def test_partial_standings_count_whole_passes(workdir, clock, batches, deals):
     assert workdir.json("standings", "out") == result.to_dict()
     (workdir / "out/standings.json").unlink()  # as if it had been killed
     assert workdir.json("standings", "out") == result.to_dict()
+
+
+def test_a_partial_report_samples_only_the_passes_that_count(workdir, clock):
+    result = held(workdir, Organiser(5))
+    record = Record(workdir / "out")
+    sample = sample_record(record, result, recount(open_run(record.path, print)).schedule)
+    assert [each.number for each in sample.contests] == [1, 2, 3]
 
 
 @pytest.mark.slow
