@@ -28,10 +28,8 @@ from gops.results.seeding import seeded
 from gops.stats.standings import Standings
 from gops.tournament.pipeline import TournamentRun, play_tournament
 from gops.tournament.runner import Reporter
-from gops.tournament.schedule import Schedule
 
 _MAX_LINES_PER_BOT = 40
-ranked = Schedule.standings
 
 
 class WarningReporter(Reporter):

@@ -102,9 +102,6 @@ def read_settings(
     return settings._replace(problems=reader.problems).with_sandbox(flag)
 
 
-settings_from = read_settings
-
-
 def _count_problems(settings: Settings, all_found: bool) -> Iterator[tuple[str, str]]:
     """Yield each key that does not suit the number of entrants or seats, with its problem."""
     count, seats = len(settings.entries), settings.seats

@@ -129,7 +129,7 @@ class Runner:
     def __init__(
         self, pool: Pool, scoreboard: Scoreboard, should_stop: Callable[[], bool] = lambda: False
     ) -> None:
-        self.scoreboard, self._pool, self.should_stop = scoreboard, pool, should_stop
+        self.scoreboard, self._pool, self._should_stop = scoreboard, pool, should_stop
         self.was_stopped = False
         self._faulty_batches: dict[tuple[Lineup, int, Kind], Batch] = {}
         """The first batch with each kind of fault, for each seat of each table."""
@@ -159,7 +159,7 @@ class Runner:
                 return
             (batch, pending), result = queue[0], None
             if pending and is_counted(batch.lineup):
-                if self.should_stop():
+                if self._should_stop():
                     self.was_stopped = True
                     for waiting in filter(None, (job for _, job in queue)):
                         waiting.cancel()
