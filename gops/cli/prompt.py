@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _HELP = """\
 Type a card to bid it: A, 2 to 10, J, Q, K (or 1 to 13, or its name).
   hint      a good card, and why
-  hint all  the odds of each card
+  hint all  how often to bid each card
   history   the turns so far
   rules     how to play
   quit      stop, and save the game"""

@@ -84,6 +84,7 @@ def read_settings(
         name=keys.name or (reader.path.stem if reader.path else "Tournament"),
         setup=Setup(Rules(**given(rules)), (keys.target or DEFAULT_TARGET) if is_match else None),
         deals=(keys.matches if is_match else keys.games) or deals,
+        deals_are_default=not (keys.matches or keys.games or minutes),
         minutes=minutes,
         max_tables=keys.max_tables or (SAMPLED_TABLES if (keys.seats or 2) > 2 else MAX_TABLES),
         limits=Limits(**given(limits)),

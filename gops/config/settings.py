@@ -40,6 +40,7 @@ class Settings(NamedTuple):
     deals: int = DEFAULT_GAMES
     """The games, or matches, that each table plays."""
     minutes: float | None = None
+    deals_are_default: bool = True
     seats: int = 2
     pairing: PairingName = "round-robin"
     max_tables: int = SAMPLED_TABLES

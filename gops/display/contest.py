@@ -162,8 +162,8 @@ class ContestDisplay:
     def decided(self, seat: int, points_left: int) -> str:
         contest = "match" if self._setup.target else "game"
         return self._fitted(
-            f"The result can no longer change: {self.names[seat]} will win the {contest}.\n"
-            f"Nobody can catch up with only {counted(points_left, 'point')} left."
+            f"Nobody can catch {self.names[seat]} in this {contest}, with only "
+            f"{counted(points_left, 'point')} left."
         )
 
     def game_table(self, game: Game, only_seat: int | None = None) -> str:
@@ -297,8 +297,8 @@ def rules_text(setup: Setup) -> str:
     else:
         lines += [
             "Equal bids cancel, so the highest bid that nobody else made wins.",
-            "With bids of 9, 9 and 2, the 2 wins.",
-            "If no bid is left, the prize goes into the pot.",
+            "If three players bid 9, 9 and 2, the 2 wins.",
+            "If all the bids cancel, the prize goes into the pot.",
             "The next turn's winner takes the pot too. A pot left at the end is lost.",
             "The stake is the points that a turn is worth: the prize plus the pot.",
         ]

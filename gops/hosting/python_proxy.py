@@ -185,10 +185,10 @@ class PythonProxy(Proxy[BotSpec]):
                 self.printed = line + self.printed.replace(line, "")  # which may be full
                 if self._terminal:
                     self._on_print(line)
-            case ["debugging"] if self._terminal:
+            case ["debugging"] if self._terminal and not self.bot.hand_in:  # it could hang a final
                 process.watchdog.game_times = None
                 process.watchdog.start_clock(math.inf)
-            case ["input"] if self._terminal:
+            case ["input"] if self._terminal and not self.bot.hand_in:
                 process.send(marshal.dumps(sys.stdin.readline()), math.inf)
 
     def _reported_forfeit(

@@ -6,6 +6,7 @@ from itertools import chain, takewhile
 from time import monotonic
 from typing import NamedTuple
 
+from gops.config.schema import MAX_DEALS
 from gops.config.settings import Settings
 from gops.game.seeds import fresh_seed
 from gops.hosting.limits import Timing
@@ -51,6 +52,8 @@ def play_tournament(
     reused = Record(settings.reuse) if settings.reuse else None
     seeds = [settings.seed, *(earlier_seed(each) for each in (resumed, reused) if each)]
     seed = next((each for each in seeds if each is not None), fresh_seed())
+    if reused and settings.deals_are_default and (earlier := read_header(reused).deals) < MAX_DEALS:
+        settings = settings._replace(deals=earlier)  # as many as `minutes` allowed then
     if resumed and settings.minutes:  # a run that the time has ended stays ended
         settings = settings._replace(deals=min(settings.deals, read_header(resumed).deals))
     bots, skipped, notices = admit(settings, pool, skip_broken, reporter.warn)
@@ -76,7 +79,7 @@ def play_tournament(
     if is_timed:
         schedule.settings = settings._replace(deals=deals)
         key = "matches" if settings.setup.target else "games"
-        reporter.note(f"The time allowed `{key}: {deals}`. With this seed, that repeats the run.")
+        reporter.note(f"To repeat this run, use its seed, with `{key}: {deals}` and no `minutes`.")
     if own:
         own.finish(deals if is_timed else None)
     reproductions, complete = list(runner.reproductions()), not runner.was_stopped
@@ -115,8 +118,7 @@ def _play(
                 reporter.printed(result.printed)
                 for name in result.timeouts.keys() - timed_out:
                     timed_out.add(name)
-                    for line in result.timeouts[name]:
-                        reporter.note(f"{name}: {line.strip()}")
+                    reporter.note(f"{name} timed out. {result.timeouts[name][0]}")
             if settings.pairing == "knockout":
                 whole = runner.scoreboard
             elif batch.lineup == schedule.lineups[-1]:

@@ -268,7 +268,7 @@ def test_a_fault_shows_the_calls_through_the_authors_files_in_play_and_check(wor
 
 def test_it_says_once_that_the_result_can_no_longer_change(gops):
     screen = gops("play", "one-up", "face-value", "--prizes=4,3,2,1,5", "--seed=1")
-    assert screen.count("can no longer change: one-up will win the game.") == 1
+    assert screen.count("Nobody can catch one-up in this game") == 1
     assert screen.index("Turn 3.") < screen.index("can no longer") < screen.index("Turn 4.")
 
 

@@ -96,3 +96,11 @@ def test_a_looping_hand_in_cannot_hang_a_game(workdir):
     workdir.write("export/Team Red.py", "def bid(view):\n    while True: pass")
     (fault,) = workdir.json("play", "Team Red", "random", "--hand-ins", "export")["faults"]
     assert fault["message"].startswith("Team Red.py:2: took more than 1 s")
+
+
+def test_a_hand_ins_breakpoint_gets_neither_the_keyboard_nor_more_time(workdir):
+    workdir.write("export/Team Red.py", "def bid(view):\n    breakpoint()\n    return view.prize")
+    command = ("play", "Team Red", "random", "--hand-ins", "export", "--bid-seconds", 0.2)
+    assert [each["kind"] for each in workdir.json(*command, typed="c\n" * 13)["faults"]] == [
+        "timeout"
+    ]

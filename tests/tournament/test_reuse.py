@@ -141,3 +141,12 @@ def test_a_run_with_reuse_can_be_resumed(week1):
     said = week1.run("tournament", "t.yaml", "--reuse", "week1", "--out", "week2", "--resume")
     assert "kept: 720. Played now: 0." in said.stderr
     assert list(read_record("week2")) == list(read_record("week1"))
+
+
+def test_a_file_with_no_number_of_games_keeps_that_of_the_earlier_run(workdir):
+    config = {"bots": ["random", "one-up"]}
+    run_tournament(config | {"games": 7, "minutes": 60}, jobs=1, out="timed")
+    assert (
+        run_tournament({"bots": [*config["bots"], "face-value"]}, jobs=1, reuse="timed").played
+        == 21
+    )
