@@ -118,7 +118,7 @@ def _play(
                 reporter.printed(result.printed)
                 for name in result.timeouts.keys() - timed_out:
                     timed_out.add(name)
-                    reporter.note(f"{name} timed out. {result.timeouts[name][0]}")
+                    reporter.note(" ".join([f"{name} timed out.", *result.timeouts[name][:1]]))
             if settings.pairing == "knockout":
                 whole = runner.scoreboard
             elif batch.lineup == schedule.lineups[-1]:

@@ -269,7 +269,7 @@ def test_a_fault_shows_the_calls_through_the_authors_files_in_play_and_check(wor
 def test_it_says_once_that_the_result_can_no_longer_change(gops):
     screen = gops("play", "one-up", "face-value", "--prizes=4,3,2,1,5", "--seed=1")
     assert screen.count("Nobody can catch one-up in this game") == 1
-    assert screen.index("Turn 3.") < screen.index("can no longer") < screen.index("Turn 4.")
+    assert screen.index("Turn 3.") < screen.index("Nobody can catch") < screen.index("Turn 4.")
 
 
 def test_it_says_who_won_each_game_of_a_match_and_a_pipe_is_offered_no_other(gops):
