@@ -7,7 +7,8 @@ import signal
 import sys
 import time
 
-import psutil
+import psutilfrom contextlib import suppress
+
 import pytest
 
 from tests.conftest import posix_only, rows_by_name, wait_for
@@ -216,7 +217,8 @@ def test_a_suspended_worker_is_not_blamed(workdir):
         for frozen in ([pid], [process.pid, *(each.pid for each in workers_of(process))]):
             for sign in (signal.SIGSTOP, signal.SIGCONT):
                 for each in frozen:
-                    os.kill(each, sign)
+                    with suppress(ProcessLookupError):  # a pass has ended, and its process with it
+                        os.kill(each, sign)
                 time.sleep(0.8 * (sign == signal.SIGSTOP))
         result = json.loads(process.communicate()[0])
     assert (result["played"], result["faults"]) == (12, [])
