@@ -6,9 +6,9 @@ import shlex
 import signal
 import sys
 import time
+from contextlib import suppress
 
-import psutilfrom contextlib import suppress
-
+import psutil
 import pytest
 
 from tests.conftest import posix_only, rows_by_name, wait_for
