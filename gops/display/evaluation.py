@@ -91,7 +91,7 @@ def report_lines(report: CheckReport, style: Style, command: Commands) -> Iterat
     if bot.hand_in and isinstance(bot, FolderBot):
         yield f"  entered  {printable(bot.hand_in.entry)}"
     elif isinstance(bot, PythonBot) and (needs := sorted(bot.sources.keys() - {bot.file})):
-        yield f"  needs    {printable(listed(needs))}, wherever it is sent"
+        yield f"  needs    {printable(listed(needs))}, and any data files, wherever it is sent"
     if report.problems:
         return
     scope = " before a timeout or crash" if report.has_strike else ""
@@ -107,8 +107,8 @@ def report_lines(report: CheckReport, style: Style, command: Commands) -> Iterat
         _, played, rate, margin = report.when_predicted
         yield "  mixing   predictable: a rival who studies it gains more than against `random`."
         yield (
-            f"           It won {rate.rate:.0%} of {counted(played, 'two-player game')}, with a "
-            f"margin of {margin:+.1f}. Try `gops exploit`."
+            f"           The bot won {rate.rate:.0%} of {counted(played, 'two-player game')}, "
+            f"with a margin of {margin:+.1f}. Try `gops exploit`."
         )
     rows = [
         [rival, str(count), f"{rate.rate:.0%}", f"{rate.low:.0%}-{rate.high:.0%}", f"{margin:+.1f}"]

@@ -126,6 +126,7 @@ class RoundFeedback:
         for fault in (f for f in self._faults if self._schedule.bots[f.bot].name == name):
             yield f"  fault    {fault.kind} in {counted(fault.faults.times, 'contest')}"
             yield f"           {hide(fault.faults.message)}"
+            yield "           Run this beside your files. Stand-ins repeat your opponents' bids."
             yield f"           {self._command(fault, name, hide)}"
 
     def _command(self, fault: FaultSummary, name: str, hide: Callable[[str], str]) -> str:
