@@ -1,6 +1,7 @@
 """Rebuilds the data that the built-in bots ship with. Nothing that plays imports this package.
 
 - `champion`: the turn and value networks for three to seven seats.
+- `learners`: the network that predicts other strong players at such a table.
 - `exploitability`: measures how often a trained rival beats `champion` at such a table.
 - `win_model`: the networks that estimate the chance of winning for two players.
 - `margin_model`: the least-squares estimate of the margin in points for two players.

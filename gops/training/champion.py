@@ -26,6 +26,7 @@ from gops.training.self_play import (
     FAST_DTYPE,
     MLP,
     Networks,
+    Opponents,
     TurnBatch,
     collect,
     to_tensor,
@@ -98,8 +99,10 @@ def predicted_action_values(outputs: TurnOutputs[Tensor], batch: TurnBatch[Tenso
     return own_terms.scatter_add(1, cards, ties) + outbid.cumsum(1) - outbid
 
 
-def _make_optimizers(network: MLP) -> list[torch.optim.Optimizer]:
+def make_optimizers(network: MLP) -> list[torch.optim.Optimizer]:
     """Use Muon for the weights of the hidden layers, and AdamW for the other parameters."""
+    torch.set_num_threads(1)  # the networks are too small to gain from more
+    torch.set_flush_denormal(True)  # products of tiny probabilities would be very slow
     *hidden, output = network.weights
     adamw = torch.optim.AdamW(
         [output, *network.biases], betas=(0.9, 0.99), eps=1e-9, weight_decay=_WEIGHT_DECAY
@@ -107,7 +110,7 @@ def _make_optimizers(network: MLP) -> list[torch.optim.Optimizer]:
     return [Muon(hidden, _WEIGHT_DECAY), adamw]
 
 
-def _step(optimizers: Sequence[torch.optim.Optimizer], loss: Tensor, learning_rate: float) -> None:
+def step(optimizers: Sequence[torch.optim.Optimizer], loss: Tensor, learning_rate: float) -> None:
     torch.autograd.backward(loss)
     for optimizer in optimizers:
         for group in optimizer.param_groups:
@@ -116,13 +119,22 @@ def _step(optimizers: Sequence[torch.optim.Optimizer], loss: Tensor, learning_ra
         optimizer.zero_grad()
 
 
+def minibatches(
+    rng: np.random.Generator, batches: Sequence[Sequence[Array]]
+) -> Iterator[list[Tensor]]:
+    columns = [np.concatenate(column) for column in zip(*batches, strict=True)]
+    count = len(columns[0])
+    for rows in np.array_split(rng.permutation(count), max(1, count // _MINIBATCH)):
+        yield [to_tensor(column.take(rows, 0)) for column in columns]
+
+
 @dataclass
 class Trainer:
     """Trains `model` in place. The defaults are the settings for the shipped networks."""
 
     model: Networks
     rng: np.random.Generator
-    champion: Networks | None = None
+    champion: Opponents | None = None
     """A frozen opponent for all the other seats. Without one, `model` plays itself."""
     seat_counts: tuple[int, ...] = (3, 3, 4, 4, 5, 6, 7)
     """An iteration plays one rollout for each item. A small table is the hardest to defend."""
@@ -133,9 +145,7 @@ class Trainer:
     iterations: int = 0
 
     def __post_init__(self) -> None:
-        torch.set_num_threads(1)  # the networks are too small to gain from more
-        torch.set_flush_denormal(True)  # products of tiny probabilities would be very slow
-        self._for_turn, self._for_value = map(_make_optimizers, self.model)
+        self._for_turn, self._for_value = map(make_optimizers, self.model)
 
     def iterate(self, progress: float) -> None:
         """Play games, and learn from them for one epoch. `progress` goes from 0 to 1."""
@@ -144,19 +154,13 @@ class Trainer:
         rate = self.learning_rate * min(1 - progress, self.iterations / _WARMUP_ITERATIONS)
         starts = [self.start_games(rng, self.games_per_rollout, n) for n in self.seat_counts]
         rollouts = [collect(rng, games, model, self.champion) for games in starts]
-        for inputs, targets in self._minibatches([each for some, _ in rollouts for each in some]):
+        for inputs, targets in minibatches(rng, [each for some, _ in rollouts for each in some]):
             loss = binary_cross_entropy_with_logits(model.value(inputs)[:, 0], targets)
-            _step(self._for_value, loss, rate)
-        for columns in self._minibatches([each for _, some in rollouts for each in some]):
+            step(self._for_value, loss, rate)
+        for columns in minibatches(rng, [each for _, some in rollouts for each in some]):
             batch = TurnBatch(*columns)
             loss = turn_loss(split_outputs(model.turn(batch.inputs)), batch)
-            _step(self._for_turn, loss, rate)
-
-    def _minibatches(self, batches: Sequence[Sequence[Array]]) -> Iterator[list[Tensor]]:
-        columns = [np.concatenate(column) for column in zip(*batches, strict=True)]
-        count = len(columns[0])
-        for rows in np.array_split(self.rng.permutation(count), max(1, count // _MINIBATCH)):
-            yield [to_tensor(column.take(rows, 0)) for column in columns]
+            step(self._for_turn, loss, rate)
 
     def save_checkpoint(self, path: Path) -> None:
         checkpoint = {

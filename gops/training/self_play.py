@@ -4,7 +4,7 @@ Many games advance together, in NumPy arrays. A card is given by its index, so t
 checks whole games here against `State`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Generic, NamedTuple, Self
@@ -28,7 +28,7 @@ from gops.bots._champion.network import (
     value_inputs,
     winning_bit,
 )
-from gops.bots._champion.turn_game import SEARCH_STEPS, TURN_OUTPUTS, Rows, TurnGame
+from gops.bots._champion.turn_game import TURN_OUTPUTS, Rows, TurnGame
 from gops.game.rules import KING, Rules
 from gops.solver.win_model import Array, read_layers
 from gops.training.command import write_layers
@@ -47,6 +47,7 @@ _EXPLORATION = 0.1  # how often seat 0 bids at random, so that the networks also
 _SELF_PLAY_TURN_SEATS = 3  # action values are costly, so only these seats give turn data
 _SELF_PLAY_SEARCH_STEPS = 6  # fewer than in play, for speed
 
+Opponents = Callable[[Positions], Array]  # is shown each turn in order, and gives each seat's mix
 _ValueBatch = tuple[Array, Array]  # the inputs, and the chances of winning
 
 
@@ -199,7 +200,7 @@ class TurnBatch(NamedTuple, Generic[Rows]):
 
 
 def collect(
-    rng: np.random.Generator, games: Positions, model: Networks, champion: Networks | None
+    rng: np.random.Generator, games: Positions, model: Networks, champion: Opponents | None
 ) -> tuple[list[_ValueBatch], list[TurnBatch[Array]]]:
     """Play the games to their end. `model` has every seat, or only seat 0 against `champion`."""
     count, seats = games.hands.shape
@@ -215,7 +216,7 @@ def collect(
         games = turn_up_random(rng, games)
         turn = TurnGame(games, model.turn.run)
         if champion:
-            mixes = with_best_response(turn, champion_mixes(games, champion))
+            mixes = with_best_response(turn, champion(games))
         else:
             mixes = turn.solve(_SELF_PLAY_SEARCH_STEPS)
         bids = sample_bids(rng, mixes)
@@ -228,11 +229,6 @@ def collect(
             turn_batches.append(turn_batch(model, games, turn, mixes, bids, seat, scale))
         games = play(games, bids)
     return _lambda_returns(trajectory, rewards(games)[:, :value_seats]), turn_batches
-
-
-def champion_mixes(games: Positions, champion: Networks) -> Array:
-    """Return what `champion` with `adapt: false` plays in each seat."""
-    return TurnGame(games, champion.turn.run).solve(SEARCH_STEPS[games.hands.shape[1]])
 
 
 def with_best_response(turn: TurnGame, mixes: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from gops import make_view, play_game, play_match
+from gops.bots._champion import network
 from gops.bots._champion.policy import MultiplayerTurn
 from gops.bots._two_player import best_mix
 from gops.bots.champion import Champion
@@ -87,17 +88,28 @@ def distances_from_safe_mix(opponents):
 
 
 @pytest.mark.parametrize("seats", [3, 4, 7])
-def test_among_strong_players_it_stays_near_its_safe_mix(seats):
-    moved = distances_from_safe_mix([SAFE] * (seats - 1))
+def test_among_champions_it_stays_near_its_safe_mix(seats):
+    moved = distances_from_safe_mix(["champion"] * (seats - 1))
     assert moved[0] == 0
     assert sum(moved) / len(moved) < 0.1
 
 
-def test_one_habit_among_strong_players_is_not_enough_to_make_it_adapt():
-    moved = distances_from_safe_mix(["face-value", SAFE, SAFE, SAFE])
-    assert moved.count(0) > 0.8 * len(moved)  # a strong player can look weak by chance
-    moved = distances_from_safe_mix(["face-value", "one-up", "pot-hunter", SAFE])
-    assert moved.count(0) < 0.5 * len(moved)
+def test_it_exploits_habits_less_if_another_champion_would_bid_alike():
+    shared, alone = (
+        mean(distances_from_safe_mix(["face-value", "one-up", other]))
+        for other in ("champion", SAFE)
+    )
+    assert shared < 0.6 * alone
+
+
+def learner(view):
+    """A strong player with no habit, whose mixes are not the equilibrium's."""
+    logits = 2 * network.run("learner", network.turn_inputs(MultiplayerTurn(view).position))
+    return view.rng.choices(view.hand, network.softmax(logits[0, np.subtract(view.hand, 1)]))[0]
+
+
+def test_it_replies_to_players_that_are_strong_in_another_way():
+    assert mean(distances_from_safe_mix([learner, learner])) > 0.3
 
 
 def test_its_copies_do_not_cancel_each_other():
@@ -144,7 +156,7 @@ def test_a_hint_at_a_table_gives_a_fair_chance_and_changes_nothing(workdir):
     plain, hinted = (
         workdir.run(*command, typed=f"{word}5\n4\n3\n2\n1\n") for word in ("", "hint\nhint all\n")
     )
-    assert 24 <= int(re.search(r"chance of winning: about (\d+)%", hinted.stdout)[1]) <= 26
+    assert 24 <= int(re.search(r"Chance of winning the game: (\d+)", hinted.stdout)[1]) <= 26
     assert plain.stdout.partition("Turn 2")[2] == hinted.stdout.partition("Turn 2")[2] != ""
 
 

@@ -9,9 +9,9 @@ from gops.errors import GopsError
 from gops.solver.win_model import read_layers
 
 
-@pytest.mark.parametrize(("name", "inputs_of"), [("turn", turn_inputs), ("value", value_inputs)])
-def test_the_networks_give_exactly_what_whole_numbers_do(name, inputs_of):
-    rows = []
+@pytest.mark.parametrize("name", network.FILES)
+def test_the_networks_give_exactly_what_whole_numbers_do(name):
+    rows, inputs_of = [], value_inputs if name == "value" else turn_inputs
 
     def recorder(view):
         rows.append(inputs_of(MultiplayerTurn(view).position))
@@ -20,7 +20,7 @@ def test_the_networks_give_exactly_what_whole_numbers_do(name, inputs_of):
     play_match([recorder, "random", "one-up", "random", "pot-hunter"], target=80, seed=0)
     inputs = np.concatenate(rows)
     signals = inputs.astype(float) * 256
-    for layer in read_layers(network.DATA, name):
+    for layer in read_layers(network.FILES[name], name):
         whole = (layer * 4096).astype(np.int64)
         sums = np.rint(signals).astype(np.int64) @ whole[:-1] + 256 * whole[-1]
         signals = np.maximum(sums, 0) / 4096

@@ -12,7 +12,7 @@ import pytest
 from gops import play_match
 from gops.bots.champion import Champion
 
-DIGEST = "97921230e7672825"
+DIGEST = "a45fb3205353b6ff"
 
 
 def digest():

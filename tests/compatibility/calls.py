@@ -88,7 +88,7 @@ def attributes(value, names):
 
 
 def built_in_bids(name, seats):
-    """At four seats, the stored bids of `expert` and `champion` are those of f26ed8c."""
+    """At four seats, `expert`'s stored bids are those of f26ed8c, and `champion`'s are today's."""
     players = [name, *["random", "face-value", "one-up"][: seats - 1]]
     return [game.bids[0] for game in gops.play_match(players, target=60, seed=seats).games]
 

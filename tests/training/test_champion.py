@@ -1,25 +1,27 @@
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pytest
 
 pytest.importorskip("torch")
 
-from gops import play_game
+from gops import Rules, State
 from gops.bots._champion import network
 from gops.bots._champion.network import TURN_INPUTS, VALUE_INPUTS, turn_inputs, value_inputs
 from gops.bots._champion.policy import MultiplayerTurn
 from gops.bots._champion.turn_game import TURN_OUTPUTS, TurnGame, split_outputs
+from gops.bots.champion import Champion
 from gops.errors import GopsError
 from gops.solver.win_model import read_layers
 from gops.training import self_play
 from gops.training.champion import Trainer, predicted_action_values
-from gops.training.exploitability import Rival
+from gops.training.exploitability import Champions, rivals_shares
+from gops.training.learners import average, train_learner
 from gops.training.self_play import (
     MLP,
     Networks,
     TurnBatch,
-    champion_mixes,
     sample_bids,
     to_tensor,
     turn_batch,
@@ -95,14 +97,14 @@ def test_training_learns_and_writes_a_file_like_the_shipped_one(rng, late_games,
         assert shapes[0] == shapes[1]
 
 
-def test_training_against_an_opponent_changes_only_the_model(rng, tmp_path):
-    model, opponent = Networks.load(), Networks.load()
-    trainer = Trainer(model, rng, opponent, **SHORT)
+def test_training_against_champions_changes_only_the_model(rng, tmp_path):
+    model, champions = Networks.load(), Champions(adapt=False)
+    games = self_play.turn_up_random(rng, self_play.new_games(4, 4, Rules()))
+    before, trainer = champions(games), Trainer(model, rng, champions, **SHORT)
     for progress in (0, 0.5):
         trainer.iterate(progress)
     model.save(tmp_path / "model")
-    opponent.save(tmp_path / "opponent")
-    assert stored_arrays(tmp_path / "opponent") == stored_arrays(network.DATA)
+    assert np.array_equal(champions(games), before)
     assert stored_arrays(tmp_path / "model") != stored_arrays(network.DATA)
 
 
@@ -141,22 +143,29 @@ def test_a_file_that_is_not_a_checkpoint_is_named(tmp_path):
 
 
 @pytest.mark.parametrize("seats", [3, 7])
-def test_a_rival_trains_against_the_mixes_that_the_bot_plays(seats):
-    champion, errors = Networks.load(), []
-
-    def compare(view):
-        turn = MultiplayerTurn(view)
-        if len(view.hand) > 1:
-            trained_against = champion_mixes(turn.position, champion)[0, np.add(view.hand, -1), 0]
-            errors.append(np.abs(trained_against - turn.safe_mixes()[0]).sum() / 2)
-        return view.rng.choice(view.hand)
-
-    for seed in range(3):
-        play_game([compare, *["pot-hunter"] * (seats - 1)], seed=seed, strict=True)
+@pytest.mark.parametrize("adapt", [False, True])
+def test_a_rival_trains_against_the_mixes_that_the_bot_plays(seats, adapt):
+    champions, rng, errors = Champions(adapt), Random(1), []
+    for _ in range(3):
+        state, bot = State.new(seats), Champion(adapt)
+        while len(state.hands[0]) > 1:
+            state = state.turn_up(rng.choice(state.prizes_left))
+            mixes, view = champions(MultiplayerTurn(state.view(0)).position), state.view(1)
+            trained_against = mixes[1, np.subtract(view.hand, 1), 0]
+            errors.append(np.abs(trained_against - list(bot.mix(view).values())).sum() / 2)
+            state = state.play([rng.choice(hand[-3:]) for hand in state.hands])
     assert np.mean(errors) < 0.05
 
 
-def test_a_copy_beats_the_real_bots_more_often_than_an_untrained_rival():
-    copy, untrained = (Rival(3, np.random.default_rng(1), scratch) for scratch in (False, True))
-    wins = [sum(each.play_bots(seed, False) for seed in range(20)) for each in (copy, untrained)]
-    assert wins[0] > wins[1]
+def test_a_copy_beats_champions_more_often_than_an_untrained_rival(rng):
+    rivals = Networks.load(), Networks.random(rng)
+    copy, untrained = (rivals_shares(rng, each, Champions(True), 100, 3) for each in rivals)
+    assert np.mean(copy) > np.mean(untrained) + 0.1
+
+
+def test_learners_and_their_average_learn_to_keep_the_king_for_a_big_prize():
+    games = network.turn_up(self_play.new_games(2, 3, Rules()), np.array([0, 12]))
+    learners = [train_learner(1, 40)]
+    for model in (*learners, average(learners, 15)):
+        for_ace, for_king = network.softmax(2 * model.run(turn_inputs(games))[:, :13])[:, 12]
+        assert for_king > 1.5 * for_ace

@@ -19,7 +19,11 @@ def rebuild(workdir, module, *arguments, **options):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("module", "option", "shipped"),
-    [("champion", "--iterations", network.DATA), ("win_model", "--max-steps", win_model.DATA)],
+    [
+        ("champion", "--iterations", network.DATA),
+        ("learners", "--iterations", network.FILES["learner"]),
+        ("win_model", "--max-steps", win_model.DATA),
+    ],
 )
 def test_a_trial_writes_the_same_arrays_and_leaves_the_shipped_file(
     workdir, module, option, shipped

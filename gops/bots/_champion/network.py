@@ -17,6 +17,7 @@ from gops.game.rules import KING, MAX_SEATS
 from gops.solver.win_model import Array, read_layers
 
 DATA = Path(__file__).with_name("networks.npz")
+FILES = {"turn": DATA, "value": DATA, "learner": DATA.with_name("learner.npz")}
 _ACTIVATION_SCALE = 256
 # Item n is exp(-n / 256).
 _EXP_TABLE = np.cumprod([1.0] + [0.9961013694701175] * 30 * _ACTIVATION_SCALE)
@@ -201,7 +202,7 @@ def final_points(games: Positions) -> Array:
 def run(name: str, inputs: Array) -> Array:
     """Return a network's outputs. For a stack of small matrices, NumPy uses only one thread."""
     activations = inputs.astype(np.float64) * _ACTIVATION_SCALE
-    for depth, layer in enumerate(_read(DATA, name)):
+    for depth, layer in enumerate(_read(FILES[name], name)):
         if depth:
             np.maximum(activations, 0, out=activations)
         activations = np.rint(activations) @ layer[:-1]

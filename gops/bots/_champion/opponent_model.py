@@ -1,6 +1,6 @@
 """The opponent model of `champion`: Bayes' rule over a few thousand hypotheses for each opponent.
 
-One hypothesis is a strong player, and one is a random player. Each of the others is a *habit*, such
+A few are *styles* of strong play, and one is a random player. Each of the others is a *habit*, such
 as "bid the stake plus 2, but bid the lowest card for a stake under 5". A habit has five parts:
 
 - an *anchor*, such as the stake;
@@ -12,7 +12,9 @@ as "bid the stake plus 2, but bid the lowest card for a stake under 5". A habit 
 
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache, lru_cache
+from math import fsum
 from typing import NamedTuple
 
 import numpy as np
@@ -64,7 +66,6 @@ def _list_habits() -> tuple[Array, Array, Array, Array, Array]:
 
 
 _HABIT_ANCHOR, _HABIT_OFFSET, _HABIT_ROUNDING, _HABIT_THRESHOLD, _PRIOR = _list_habits()
-_SWITCH_PRIOR = _SWITCH_RATE * _PRIOR[:, None]
 _TARGETS = np.arange(min(_OFFSETS), KING + max(_OFFSETS) + 1)
 _COLUMN = _HABIT_ROUNDING * len(_TARGETS) + _HABIT_OFFSET - _TARGETS[0]
 
@@ -130,30 +131,23 @@ class _SeatHistory:
         self._rivals_markups[self._rivals_markup] += 1
 
 
-class Habits(NamedTuple):
-    """A row for each opponent."""
-
-    mix: Array
-    """The chance of each card in its hand, given that it is not a strong player."""
-    exploitable: Array
-    """The chance that it is not a strong player."""
-    habitual: Array
-    """The chance that it follows a habit: it is neither a strong player nor a random one."""
-
-
 class OpponentModel:
-    """Beliefs about every seat but 0. For each turn, call `habits`, `predict` and `observe`."""
+    """Beliefs with a row for each of `seats`. Each turn, call `habits`, `predict` and `observe`."""
 
-    def __init__(self, seats: int) -> None:
-        self._histories = [_SeatHistory(seat) for seat in range(1, seats)]
-        self._rows = np.arange(seats - 1)
-        self._habit_beliefs = _PRIOR[:, None].repeat(seats - 1, 1)
-        """Indexed by noise kernel, opponent and habit."""
-        self._strong_belief = np.full(seats - 1, _STRONG_PRIOR)
-        self._random_belief = np.full(seats - 1, _RANDOM_PRIOR)
+    def __init__(self, seats: range, style_priors: Sequence[float] = (_STRONG_PRIOR,)) -> None:
+        self._histories = [_SeatHistory(seat) for seat in seats]
+        self._first, self._rows, self.is_new = seats[0], np.arange(len(seats)), True
+        rest = (1 - fsum(style_priors)) / (1 - _STRONG_PRIOR)
+        priors = np.reshape(style_priors, (-1, 1)), rest * _PRIOR[:, None], rest * _RANDOM_PRIOR
+        self._switches = [_SWITCH_RATE * prior for prior in priors]
+        self.style_beliefs = priors[0].repeat(len(seats), 1)
+        self._habit_beliefs = priors[1].repeat(len(seats), 1)
+        """Indexed by noise kernel, row and habit."""
+        self._random_belief = np.full(len(seats), priors[2])
 
-    def habits(self, state: State) -> Habits:
-        hands, count, hand_size = state.hands[1:], len(self._rows), len(state.hands[0])
+    def habits(self, state: State) -> tuple[Array, Array]:
+        """Return each row's mix if it has no style, and the chance that it has none."""
+        hands, count, hand_size = state.hands[self._first :], len(self._rows), len(state.hands[0])
         places = self._intended_places(state)
         intended = [
             np.bincount(places.ravel(), beliefs.ravel(), count * hand_size)
@@ -165,22 +159,19 @@ class OpponentModel:
         habit_mix += self._random_belief[:, None] / hand_size
         exploitable = habit_mix.cumsum(1)[:, -1]
         self._last_habits = hands, places, habit_mix
-        habitual = exploitable - self._random_belief
-        return Habits(habit_mix / exploitable[:, None], exploitable, habitual)
+        return habit_mix / exploitable[:, None], exploitable
 
-    def predict(self, strong_mix: Array) -> Array:
-        """Return each opponent's mix, given how a strong player would bid from its seat."""
-        *_, habit_mix = self._last_habits
-        mix: Array = habit_mix + self._strong_belief[:, None] * strong_mix
-        self._last_prediction = strong_mix, mix
-        return mix
+    def predict(self, style_mixes: Array) -> None:
+        """Note how each style would bid from each row's seat."""
+        by_style = self.style_beliefs[..., None] * style_mixes
+        self._last_prediction = style_mixes, self._last_habits[-1] + by_style.cumsum(0)[-1]
 
     def _intended_places(self, state: State) -> Array:
         """For each opponent and habit, return the index of the card that the habit would bid.
 
         The index is into the opponents' hands joined end to end, so one call covers them all.
         """
-        hands, rows = state.hands[1:], self._rows[:, None]
+        hands, rows = state.hands[self._first :], self._rows[:, None]
         rounded = np.array([_round_to_hand(hand, state.rules.cards) for hand in hands])
         anchors = np.clip([history.anchors(state) for history in self._histories], 0, KING)
         targets = anchors.take(_HABIT_ANCHOR, 1) + _COLUMN + rows * rounded.shape[1]
@@ -188,15 +179,16 @@ class OpponentModel:
         return places + rows * len(hands[0])
 
     def observe(self, turn: Turn) -> None:
-        (hands, places, _), (strong_mix, mix) = self._last_habits, self._last_prediction
-        chosen, hand_size = list(map(tuple.index, hands, turn.bids[1:])), len(hands[0])
+        (hands, places, _), (style_mixes, mix) = self._last_habits, self._last_prediction
+        chosen, hand_size = list(map(tuple.index, hands, turn.bids[self._first :])), len(hands[0])
         scale = (1 - _SWITCH_RATE) / mix[self._rows, chosen]
         likelihood = _noise_matrices(hand_size).swapaxes(1, 2)[:, chosen] * scale[:, None]
         self._habit_beliefs *= likelihood.reshape(len(_NOISE_KERNELS), -1).take(places, 1)
-        self._habit_beliefs += _SWITCH_PRIOR
-        strong_likelihood = strong_mix[self._rows, chosen]
-        self._strong_belief = self._strong_belief * strong_likelihood * scale
-        self._strong_belief += _SWITCH_RATE * _STRONG_PRIOR
-        self._random_belief = self._random_belief / hand_size * scale + _SWITCH_RATE * _RANDOM_PRIOR
+        to_style, to_habit, to_random = self._switches
+        self._habit_beliefs += to_habit
+        style_likelihood = style_mixes[:, self._rows, chosen]
+        self.style_beliefs = self.style_beliefs * style_likelihood * scale + to_style
+        self._random_belief = self._random_belief / hand_size * scale + to_random
+        self.is_new = False
         for each in self._histories:
             each.record(turn)

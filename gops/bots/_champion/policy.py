@@ -23,7 +23,8 @@ from gops.bots._champion.network import (
     play,
     value_inputs,
 )
-from gops.bots._champion.opponent_model import Habits, OpponentModel
+from gops.bots._champion.opponent_model import OpponentModel
+from gops.bots._champion.response import STYLE_PRIORS, respond
 from gops.bots._champion.turn_game import SEARCH_STEPS, TrickProbabilities, TurnGame
 from gops.game.rules import KING, Card, Turn, card_set
 from gops.game.state import State, View
@@ -33,9 +34,6 @@ from gops.solver.win_model import Array
 MATCH_NOISE = 0.11  # as a share of a game's points, with one game left
 _MAX_GAMES_LEFT = 4  # training covers matches with up to this many games left
 _POSITION_BUDGET = {3: 110, 4: 100, 5: 85, 6: 72, 7: 60}  # positions to evaluate, by seats
-_STRONG_TEMPERATURES = (0.002, 0.02)  # the payoff that a strong player may lose on one bid
-_EXPLOIT_TEMPERATURE = 0.002
-_EXTRA_CARD_VALUE = 0.15  # a card in hand is worth this much more against weak opponents
 _MIN_CONFIDENCE = 0.03  # a lower confidence would hardly change the mix
 _MAX_CONFIDENCE = 0.9  # with two players; this limits the loss to a faked habit
 _STRONG_TEMPERATURE = 0.02  # the chance of winning that a strong player may lose on one bid
@@ -74,44 +72,17 @@ class MultiplayerTurn:
         _, mixes, order = self._solved
         return np.take_along_axis(mixes[order], self._cards, 1)
 
-    def strong_mixes(self, habits: Habits) -> Array:
-        """Return how a strong player would bid from each opponent's seat.
-
-        It bids its safe mix, or a card that does well against the proven habits at the table.
-        Otherwise, champions that exploit the same player would each take the other for weak.
-        """
-        safe, proven = self.safe_mixes(), _proven(habits)[:, None]
-        expected = np.vstack([safe[0], proven * habits.mix + (1 - proven) * safe[1:]])
-        payoffs = self._payoffs(expected, proven.max())[1:]
-        sharp, soft = (network.softmax(payoffs / each) for each in _STRONG_TEMPERATURES)
-        strong: Array = (4 * safe[1:] + sharp + soft) / 6
-        return strong
-
-    def adapted_mix(self, habits: Habits, their_mixes: Array) -> Array:
-        """Shift my safe mix toward the cards that do best against the predicted bids."""
-        safe: Array = self.safe_mixes()[0]
-        confidence = _confidence(habits)
-        if not confidence:
-            return safe
-        payoffs = self._payoffs(np.vstack([safe, their_mixes]), 1)[0]
-        weights = network.softmax(payoffs * (confidence / _EXPLOIT_TEMPERATURE)) * safe
-        weights /= fsum(weights.tolist())
-        return weights
-
-    def _payoffs(self, mixes: Array, weakness: float) -> Array:
-        """Return each seat's payoff for each card. `weakness` is 0 at a table of strong players."""
-        game, _, order = self._solved
-        by_card = np.zeros_like(game.legal)
-        by_card[order[:, None], self._cards, 0] = mixes
-        payoffs = game.action_values(by_card) + _EXTRA_CARD_VALUE * float(weakness) * game.spend
-        in_hand: Array = payoffs[order[:, None], self._cards, 0]
-        return in_hand
-
-    def over_all_cards(self, their_mixes: Array) -> Array:
-        """Index the opponents' mixes by seat, card and game, as `TurnGame` does."""
-        mixes = np.zeros((len(self._cards), KING))
-        np.put_along_axis(mixes[1:], self._cards[1:], their_mixes, 1)
-        return mixes[..., None]
+    def adapted_mix(self, model: OpponentModel) -> Array:
+        """Return my mix, and tell `model` how each style would bid from each seat."""
+        game, safe, order = self._solved
+        habits = np.zeros(game.legal.shape)
+        habits[order[:, None], self._cards, 0] = model.habits(self._state)[0]
+        beliefs = model.style_beliefs[:, order.argsort(), None, None]
+        learner = partial(network.run, "learner")
+        mixes, styles = respond(game, safe[..., None], habits, beliefs, learner, model.is_new)
+        model.predict(styles[:, order[:, None], self._cards, 0])
+        mine: Array = mixes[order[0], self._cards[0], 0]
+        return mine
 
     def win_probability(self) -> float:
         """Estimate my chance of winning, if everyone plays well."""
@@ -138,7 +109,9 @@ class MultiplayerTurn:
         before, bids = self._repeat_for([(card, *bids) for bids in samples for card in hand])
         after = _won_and_lost(before, bids)
         sums = self._values_after(after, 1).reshape(2, len(samples), -1).cumsum(1)[:, -1]
-        tricks = TrickProbabilities(self.over_all_cards(mixes), self.position.discard)
+        by_card = np.zeros((len(self._cards), KING))
+        np.put_along_axis(by_card[1:], self._cards[1:], mixes, 1)
+        tricks = TrickProbabilities(by_card[..., None], self.position.discard)
         takes_stake = tricks.against_all()[0, self._cards[0], 0]
         values: Array = (takes_stake * sums[0] + (1 - takes_stake) * sums[1]) / len(samples)
         return values
@@ -156,22 +129,6 @@ class MultiplayerTurn:
         inputs = value_inputs(after.from_seats(seats))
         logits = network.run("value", inputs.reshape(-1, hand_size, inputs.shape[1]))
         return network.softmax(logits * [1, 0])[..., 0].reshape(-1, seats)
-
-
-def _proven(habits: Habits) -> Array:
-    """Return a weight from 0 to 1 for each opponent. It is above 0 if a habit is very likely."""
-    proven: Array = np.clip((habits.habitual - 0.8) / 0.2, 0, 1)
-    return proven
-
-
-def _confidence(habits: Habits) -> float:
-    """Return a number from 0 to 1. It is above 0 if most opponents look weak.
-
-    A proven habit counts extra, but one is not enough among several strong players. If they all
-    exploit the same player, they make the same bid, and cancel each other.
-    """
-    weakness = habits.exploitable + 0.4 * _proven(habits)
-    return min(max((fsum(weakness.tolist()) / len(weakness) - 0.68) / 0.05, 0), 1)
 
 
 def _one_position(*fields: Any) -> Positions:
@@ -248,7 +205,9 @@ class AdaptivePolicy:
     def _replay_history(self, view: View) -> None:
         """Rebuild the opponent model, for a view that does not follow the previous one."""
         seats, rules = len(view.hands), view.rules
-        self._opponents = OpponentModel(seats)
+        # With more than two, it also follows its own seat, to know what the others make of it.
+        model = (range(1, 2),) if seats == 2 else (range(seats), STYLE_PRIORS)
+        self._opponents = OpponentModel(*model)
         for game in (*view.past_games[-_GAMES_REPLAYED:], view.history):
             state = State.new(seats, rules.cards, rules.ties)
             for turn in game[: rules.cards - 1]:
@@ -258,7 +217,10 @@ class AdaptivePolicy:
                 state = state.play(turn.bids)
 
     def _respond(self, view: View) -> list[float]:
-        return self._two_player_mix(view) if len(view.hands) == 2 else self._multiplayer_mix(view)
+        if len(view.hands) == 2:
+            return self._two_player_mix(view)
+        mix: list[float] = MultiplayerTurn(view).adapted_mix(self._opponents).tolist()
+        return mix
 
     def _two_player_mix(self, view: View) -> list[float]:
         """Return a restricted Nash response.
@@ -270,20 +232,13 @@ class AdaptivePolicy:
         _, mine, theirs = solve_matrix(matrix.tolist())
         # Strong players differ, so any bid that loses little counts as strong.
         near_best = network.softmax((matrix.T * mine).cumsum(1)[:, -1] / -_STRONG_TEMPERATURE)
-        habits = self._opponents.habits(view.state)
-        self._opponents.predict((near_best + theirs)[None] / 2)
-        exploitable = float(habits.exploitable[0])
+        habits, (exploitable,) = self._opponents.habits(view.state)
+        self._opponents.predict((near_best + theirs)[None, None] / 2)
         confidence = _MAX_CONFIDENCE * exploitable * exploitable
         if confidence < _MIN_CONFIDENCE:
             return mine
-        expected = (matrix * habits.mix).cumsum(1)[:, -1:]
+        expected = (matrix * habits).cumsum(1)[:, -1:]
         return solve_matrix((confidence * expected + (1 - confidence) * matrix).tolist())[1]
-
-    def _multiplayer_mix(self, view: View) -> list[float]:
-        turn, habits = MultiplayerTurn(view), self._opponents.habits(view.state)
-        strong_mixes = 0.95 * turn.strong_mixes(habits) + 0.05 / len(view.hand)
-        mix: list[float] = turn.adapted_mix(habits, self._opponents.predict(strong_mixes)).tolist()
-        return mix
 
 
 def _turn_between(games: int, last: State, view: View) -> Turn | None:

@@ -149,7 +149,7 @@ class TurnGame:
         by_card = np.array([legal, first_guess, outputs.spend, outputs.take], np.float32)
         by_card = by_card.reshape(-1, count, seats, KING).transpose(0, 2, 3, 1).copy()
         self.legal, self.first_guess, self.spend, self._take = by_card
-        self._discard = games.discard
+        self.positions = games
 
         game, seat = np.divmod(np.arange(count * seats)[:, None], seats)
         self.opponents = (opponent_order(views) + seat) % seats
@@ -161,13 +161,17 @@ class TurnGame:
 
     def action_values(self, mixes: Array, tricks: TrickProbabilities | None = None) -> Array:
         """Return each seat's payoff for each card, if the other seats bid by `mixes`."""
-        tricks = tricks or TrickProbabilities(mixes, self._discard)
+        tricks = tricks or TrickProbabilities(mixes, self.positions.discard)
         theirs = mixes[:, None]
         would_take = theirs * tricks.against_all_but_one()
         ties = (self._tie * theirs + self._tie_winner * would_take).sum(0)
         outbids = sum_below((self._outbid_winner * would_take).sum(0))
         values: Array = self.spend + self._take * tricks.against_all() + ties + outbids
         return values
+
+    def softmax(self, logits: Array) -> Array:
+        """Return mixes over the cards in hand."""
+        return softmax((logits - 1e6 * (1 - self.legal)).swapaxes(1, 2)).swapaxes(1, 2) * self.legal
 
     def solve(self, steps: int) -> Array:
         """Move the first guess toward an equilibrium, by gradient descent on the regrets.
@@ -176,7 +180,7 @@ class TurnGame:
         descent is on the square roots of the probabilities, so that none becomes negative. As in
         Adam, it uses momentum and scales each step by the usual size of that card's gradient.
         """
-        usual_payoff = _sum_cards(np.abs(self._take) * self.legal) / _sum_cards(self.legal)
+        usual_payoff = sum_cards(np.abs(self._take) * self.legal) / sum_cards(self.legal)
         small_regret = _SMALL_REGRET * (usual_payoff + 0.1)
         mixes = self.first_guess
         roots, velocity, squares = np.sqrt(mixes), np.zeros_like(mixes), np.zeros_like(mixes)
@@ -186,7 +190,7 @@ class TurnGame:
             squares += gradient * gradient
             step_size = _FIRST_STEP_SIZE * (1 - step / steps)
             roots = roots - step_size * velocity / np.sqrt(squares / (step + 1) + 1e-14)
-            roots /= np.sqrt(_sum_cards(roots * roots))
+            roots /= np.sqrt(sum_cards(roots * roots))
             mixes = roots * roots
         return mixes
 
@@ -196,18 +200,18 @@ class TurnGame:
         A seat's regret is the norm of what its better cards would gain over its mix. The gradient
         leaves out the payoffs that depend on one opponent, because they change it very little.
         """
-        tricks = TrickProbabilities(mixes, self._discard)
+        tricks = TrickProbabilities(mixes, self.positions.discard)
         values = self.action_values(mixes, tricks)
-        gains = (values - _sum_cards(values * mixes)) * self.legal
+        gains = (values - sum_cards(values * mixes)) * self.legal
         regrets = np.maximum(gains, 0)
-        weights = regrets / (np.sqrt(_sum_cards(regrets * regrets)) + small_regret)
-        total = _sum_cards(weights)
+        weights = regrets / (np.sqrt(sum_cards(regrets * regrets)) + small_regret)
+        total = sum_cards(weights)
         gradient = tricks.gradient((weights - total * mixes) * self._take) - total * gains
-        centred: Array = gradient - _sum_cards(gradient * mixes)
+        centred: Array = gradient - sum_cards(gradient * mixes)
         return centred
 
 
-def _sum_cards(values: Array) -> Array:
+def sum_cards(values: Array) -> Array:
     """Along the first axis, NumPy always adds in order. So all processors agree."""
     sums: Array = values.swapaxes(0, 1).copy().sum(0)[:, None]
     return sums
