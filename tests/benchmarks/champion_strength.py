@@ -1,6 +1,6 @@
 """Measures `champion`, for docs/explanation/champion.md.
 
-All the parts take about three hours on one core.
+All the parts take about an hour on one core.
 
 python -m tests.benchmarks.champion_strength [PART...]
 """
@@ -26,9 +26,8 @@ from tests.benchmarks.strangers import FIELD
 
 SIMPLE = ["random", "face-value", "one-up", "pot-hunter", "counter", "crowd"]
 SAFE = {"bot": "champion", "params": {"adapt": False}, "name": "safe"}
-TABLES = range(3, 8)
-LEAGUE_GAMES = 5000
-FIRST_SEED = 100_000  # the tuning used lower ones
+TABLES = (3, 4, 7)
+FIRST_SEED = 200_000  # the tuning used lower ones
 
 
 def shares(table, count, play=play_game, **rules):
@@ -114,11 +113,6 @@ def solved():
         )
 
 
-def crowds():
-    for seats in TABLES:
-        show(seats, found=shares(["champion", *["crowd"] * (seats - 1)], 400))
-
-
 def champions():
     for seats in TABLES:
         for bot in SIMPLE:
@@ -126,16 +120,13 @@ def champions():
 
 
 def leagues():
-    """Each game seats champion with built-ins drawn by lot; each is scored on the games it had."""
-    for seats in TABLES:
-        won = {bot: [] for bot in ["champion", "expert", *SIMPLE]}
-        for seed in range(FIRST_SEED, FIRST_SEED + LEAGUE_GAMES):
-            table = Random(seed).sample(list(won), seats)
-            winners = play_game(table, seed=seed, strict=True).winners
-            for bot in table:
-                won[bot].append(winners.count(bot) / len(winners))
-        for bot in sorted(won, key=lambda bot: -fmean(won[bot]))[:3]:
-            show(seats, bot, found=won[bot])
+    """Each game seats champion with other built-ins, drawn by lot."""
+    for seats, games in zip(TABLES, (3000, 3000, 1000), strict=True):
+
+        def table(seed, seats=seats):
+            return ["champion", *Random(seed).sample(["expert", *SIMPLE], seats - 1)]
+
+        show(seats, found=shares(table, games))
 
 
 def strangers():
@@ -185,7 +176,7 @@ def speed():
             print(f"{seats} seats, {name}: {mean:.2f} CPU ms a bid; at the least, {least:.2f}")
 
 
-PARTS = [duels, equals, solved, crowds, champions, leagues, strangers, lures, speed]
+PARTS = [duels, equals, solved, champions, leagues, strangers, lures, speed]
 
 if __name__ == "__main__":
     for part in PARTS:
