@@ -271,6 +271,8 @@ def work_out_bracket(bots: int, deals: int, scoreboard: Scoreboard) -> Bracket:
                 bracket.ranks[loser] = len(left) // 2 + 1
         bracket.rounds.append(ties)
         left = winners
+    while bracket.rounds and not bracket.rounds[-1]:  # disqualifications left nobody to meet
+        bracket.rounds.pop()
     return bracket
 
 
