@@ -23,7 +23,10 @@ BEFORE_THE_EXAMPLES = {
     "check": ["new my_bot"],
     "compare": ["new my_bot"],
     "exploit": ["new my_bot"],
-    "standings": [RESULTS, *(f"tournament class.yaml --out week{n}" for n in (1, 2))],
+    "standings": [
+        "tournament hand-ins.yaml --no-sandbox --out results",
+        *(f"tournament class.yaml --out week{n}" for n in (1, 2)),
+    ],
 }
 
 
@@ -95,6 +98,7 @@ def test_the_examples_run(page, gops, workdir, command):
     if command == "solve":
         pytest.importorskip("numba")
     workdir.write("class.yaml", TOURNAMENT)
+    workdir.write("hand-ins.yaml", "{games: 4, bots: [random, hand-ins: export.zip]}")
     workdir.write("export.zip", zipped({"Team Red.py": b"def bid(view): return view.hand[0]"}))
     shutil.copytree(ROOT / "tournaments", workdir / "tournaments")
     workdir.write("bots/nearest.py", (ROOT / "bots/nearest.py").read_bytes())

@@ -42,7 +42,10 @@ def test_no_untidy_bot_changes_a_sensitive_ones_bids_in_a_tournament_or_in_play(
     def bids(company):
         config = {"seed": 1, "games": 2, "seats": 7, "bots": [*sensitive, *company]}
         contests = record_of(workdir, config, jobs=1)
-        return [each.games[0].bids[: len(sensitive)] for each in contests], contests[0].seed
+        return [sensitive_bids(e.players, e.games[0].bids) for e in contests], contests[0].seed
+
+    def sensitive_bids(players, bids):
+        return [tuple(bids[players.index(Path(bot).stem)]) for bot in sensitive]
 
     room = 7 - len(sensitive)
     expected, seed = bids([{"bot": "random", "name": str(number)} for number in range(room)])
@@ -51,7 +54,7 @@ def test_no_untidy_bot_changes_a_sensitive_ones_bids_in_a_tournament_or_in_play(
         assert bids(company)[0] == expected
     names = [f"--seed-as={Path(bot).stem}" for bot in (*sensitive, *company)]
     played = workdir.json("play", *sensitive, *company, "--seed", seed, *names)
-    assert tuple(map(tuple, played["games"][0]["bids"][: len(sensitive)])) == expected[0]
+    assert sensitive_bids(played["players"], played["games"][0]["bids"]) == expected[0]
 
 
 def test_importing_a_rival_is_told_before_play(workdir):
