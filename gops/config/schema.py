@@ -82,9 +82,7 @@ PathText = Annotated[Text, AfterValidator(_path)]
 Whole = Annotated[int, BeforeValidator(_whole)]
 Seconds = Annotated[float, BeforeValidator(_seconds)]
 Switch = Annotated[bool, BeforeValidator(_word), Field(description="true or false")]
-_SECONDS = Field(
-    None, ge=MIN_SECONDS, le=MAX_SECONDS, description=f"from {MIN_SECONDS} to {MAX_SECONDS} seconds"
-)
+_IN_SECONDS = f"from {MIN_SECONDS} to {MAX_SECONDS} seconds"
 
 
 class FileKeys(BaseModel):
@@ -115,7 +113,10 @@ class RuleKeys(BaseModel):
     ties: Annotated[Ties, BeforeValidator(_word)] = _one_of(Ties)
 
 
-_LIMITS: dict[str, Any] = dict.fromkeys(Limits._fields, (Seconds, _SECONDS))
+_LIMITS: dict[str, Any] = {
+    key: (Seconds, Field(None, ge=MIN_SECONDS, le=MAX_SECONDS, description=_IN_SECONDS))
+    for key in Limits._fields
+}
 _LIMITS |= {key: (Whole, _range(*ends)) for key, ends in WHOLE_NUMBER_RANGES.items()}
 LimitKeys = create_model("LimitKeys", **_LIMITS)
 
