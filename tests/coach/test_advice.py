@@ -55,7 +55,7 @@ def test_review_blames_neither_a_best_bid_nor_bad_luck(tmp_path):
         game, done = games[verdict.game - 1], verdict.turn - 1
         mine, yours = (tuple(sorted(game.bids[s][done:])) for s in (verdict.seat, 1 - verdict.seat))
         payoffs = reference.payoffs(
-            mine, yours, tuple(sorted(game.prizes[done + 1 :])), verdict.stake, "carry"
+            mine, yours, tuple(sorted(game.prizes[done + 1 :])), verdict.state.stake, "carry"
         )
         value, row = reference.game_value(payoffs), payoffs[mine.index(verdict.bid)]
         assert verdict.cost <= value - np.min(row) + 1e-6

@@ -25,7 +25,7 @@ STATE_ATTRIBUTES = (
     *("history", "rules", "over", "winners"),
 )
 # Users are handed instances of the other classes, so those constructors are private.
-CONSTRUCTED_BY_USERS = (gops.Bot, gops.Rules, gops.Turn)
+CONSTRUCTED_BY_USERS = (gops.Bot, gops.Rules, gops.Turn, gops.rl.parallel_env)
 
 
 def parameters(function):
