@@ -8,7 +8,7 @@ from gops.entrants.files import with_files
 from gops.entrants.specs import Folder, PythonBot
 from gops.hosting.reaper import remove_tree
 from gops.hosting.working_copy import working_copy
-from tests.conftest import posix_only, wait_for
+from tests.conftest import needs_sandbox, posix_only, wait_for
 
 CLASS = "seed: 1\ngames: 3\nbots: [{hand-ins: export}, face-value, one-up, random]\n"
 KEEPS_NOTES = """
@@ -104,6 +104,7 @@ def test_a_record_does_not_hold_the_path_of_a_copy(workdir):
 
 
 @posix_only
+@needs_sandbox
 def test_copies_are_removed_when_the_run_is_killed(workdir, temporary):
     source = "import time\nopen('begun', 'w').close()\ntime.sleep(600)"
     workdir.write("export/Team Red/bot.py", source + "\ndef bid(view): ...")

@@ -1,0 +1,2 @@
+def bid(view):
+    return view.prize
