@@ -31,6 +31,8 @@ from gops.game.contest import BidFunction, Bot, Player
 from gops.game.faults import AS_SCRIPT, NO_SOURCE, PRIVATE_PACKAGE, SourceMap
 from gops.game.state import Seat, State
 
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")  # it imports, so an import hook cannot call it
+
 
 class Importer:
     """Runs a bot's file in its own process, much as `python bot.py` would.
@@ -101,7 +103,7 @@ class Importer:
     def _finder(self, path: str) -> FileFinder:
         """Take over each folder that is not a library's."""
         place = Path(os.path.abspath(path))
-        libraries = [sysconfig.get_path("stdlib"), str(Path(__file__).parents[1])]
+        libraries = [_STANDARD_LIBRARY, str(Path(__file__).parents[1])]
         if not place.is_relative_to(self._bot.folder.top):
             libraries += self._library_path
         is_installed = {"site-packages", "dist-packages"}.intersection(place.parts)
