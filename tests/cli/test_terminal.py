@@ -80,11 +80,17 @@ def test_two_humans_see_nothing_of_a_bid_before_the_reveal(terminal):
 LEFT, UP, HOME, DELETE = "\x1b[D", "\x1b[A", "\x1b[H", "\x1b[3~"
 
 
+def needs_gnu_readline():
+    if "libedit" in pytest.importorskip("readline").__doc__:
+        pytest.skip("libedit ignores the arrow keys and Ctrl-D while echo is off")
+
+
 def test_the_keys_edit_a_bid_and_never_show_or_recall_a_secret_one(terminal):
     screen = terminal("play", "random", NO_COLOR="1")
     screen.until("Your bid: ")
     screen.type(f"0{LEFT}1\n")
     assert re.search(r"[#|]10 [#|]", screen.until("Your bid: "))
+    needs_gnu_readline()
     screen = terminal("play", "human:A", "human:B", NO_COLOR="1")
     screen.until("A, your secret bid: ")
     screen.type(f"x0{HOME}{DELETE}1\n")
@@ -95,6 +101,8 @@ def test_the_keys_edit_a_bid_and_never_show_or_recall_a_secret_one(terminal):
 
 @pytest.mark.parametrize(("asked", "answer"), [("hint", "2\n"), ("hint all", "\x04")])
 def test_with_two_people_a_hint_is_erased_by_the_answer(terminal, asked, answer):
+    if answer == "\x04":
+        needs_gnu_readline()
     screen = terminal("play", "human:A", "human:B", "--cards=5", NO_COLOR="1")
     screen.until("A, your secret bid: ")
     screen.type(f"{asked}\n")
