@@ -12,7 +12,7 @@ import pytest
 from gops import play_match
 from gops.bots.champion import Champion
 
-DIGEST = "a45fb3205353b6ff"
+DIGEST = "abe823b3d2d6e9e1"
 
 
 def digest():

@@ -23,6 +23,7 @@ STYLE_PRIORS = (
 _LAPSES = (0.03, 0.03, 0.03, 0.06, 0.1)  # for each style, the chance of a random bid
 _TEMPERATURE, _READER_TEMPERATURE, _OUTBIDDER_TEMPERATURE = 0.006, 0.01, 0.04
 _EXTRA_CARD_VALUE = 0.25  # a card in hand is worth this much more against weak opponents
+_THREAT_WEIGHTS = {3: 1, 4: 1.25, 5: 0.75, 6: 0.6, 7: 0.5}  # by seats
 _SAFE_AT, _BOLD_AT = 0.6, 0.33  # the threats at which it is wholly safe, and wholly bold
 
 
@@ -49,7 +50,7 @@ def respond(
 
     # A reader would beat a bold mix, and two bold champions would bid alike and cancel.
     champion, _, reader, _, outbidder = beliefs
-    threat = _of_others(champion + reader) * min(1, 3 / (seats - 1))
+    threat = _of_others(champion + reader) * _THREAT_WEIGHTS[seats]
     boldness = np.clip((_SAFE_AT - threat) / (_SAFE_AT - _BOLD_AT), 0, 1) * (not is_first_turn)
     weakness = _of_others(outbidder + no_style) / (seats - 1)
     payoffs = game.action_values(predicted) + _EXTRA_CARD_VALUE * weakness * game.spend
