@@ -35,7 +35,7 @@ def on_small_disk(workdir, script):
     run = subprocess.run(
         [*PRIVATELY, f"{start}\n{script}"], env=env, capture_output=True, text=True
     )
-    assert "Traceback" not in run.stderr
+    assert "\nTraceback" not in f"\n{run.stderr}"  # a bot's own has its name in front
     return run.stdout, run.stderr
 
 

@@ -25,8 +25,9 @@ from pathlib import Path
 T = json.loads(Path("targets.json").read_text())
 rival = next(iter(Path(T["data"]).glob("hand-ins/*/rival.txt")), Path(T["data"]))
 def call(number, *arguments):
-    if ctypes.CDLL(None).syscall(number, *arguments) < 0:
+    if (result := ctypes.CDLL(None).syscall(number, *arguments)) < 0:
         raise OSError
+    return result
 def changes(path, change):
     before = os.stat(path)
     change(path)
@@ -41,7 +42,7 @@ ATTEMPTS = {
     "truncate by neither": lambda: opened(3 | os.O_TRUNC),
     "openat2": lambda: call(437, -100, T["readable"].encode(), HOW, ctypes.c_size_t(24)),
     "lease": lambda: fcntl.fcntl(os.open(T["leased"], 0), fcntl.F_SETLEASE, fcntl.F_RDLCK),
-    "pidfd": lambda: signal.pidfd_send_signal(os.pidfd_open(T["pid"]), 0),
+    "pidfd": lambda: call(424, call(434, T["pid"], 0), 0, None, 0),
     "thread signal": lambda: call(TGKILL, T["pid"], T["pid"], 0),
     "group signal": lambda: os.killpg(T["pid"], 0),
     "config": lambda: open(T["config"]),
