@@ -38,6 +38,8 @@ _CONNECT_SECONDS, _NO_WORKER_SECONDS, _POLL_SECONDS = 10, 60, 2
 class ClusterPool:
     def __init__(self, address: str) -> None:
         self.address, self._client = address, _connect(address)
+        self._waiting: set[Future[Any]] = set()
+        self._closed = threading.Event()
         try:
             self._client.wait_for_workers(1, timeout=_NO_WORKER_SECONDS)
         except TimeoutError:
@@ -53,6 +55,14 @@ class ClusterPool:
         self._folders: dict[str, Any] = {}
         """By its path here, the Dask future that holds each folder's files."""
         self._size, self._sized_at = 1, 0.0
+        threading.Thread(target=self._watch_scheduler, daemon=True).start()
+
+    def _watch_scheduler(self) -> None:
+        """Dask never ends a job that was submitted just as it lost the scheduler."""
+        while not self._closed.wait(_POLL_SECONDS):
+            for future in self._waiting.copy() if self._client.status != "running" else ():
+                with suppress(InvalidStateError):  # it has just ended
+                    future.set_exception(self._explain(ConnectionError()))
 
     @property
     def size(self) -> int:
@@ -80,6 +90,8 @@ class ClusterPool:
         except Exception as error:  # Dask raises many kinds
             raise self._explain(error) from None
         future: Future[JobResult] = Future()
+        self._waiting.add(future)
+        future.add_done_callback(self._waiting.discard)
         future.add_done_callback(lambda _: remote.cancel())
         remote.add_done_callback(partial(self._finish, future))
         return future
@@ -105,6 +117,7 @@ class ClusterPool:
         )
 
     def close(self) -> None:
+        self._closed.set()
         with suppress(Exception):  # the scheduler may be gone
             self._client.close(timeout=1)
 
