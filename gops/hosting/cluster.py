@@ -58,7 +58,7 @@ class ClusterPool:
         threading.Thread(target=self._watch_scheduler, daemon=True).start()
 
     def _watch_scheduler(self) -> None:
-        """Dask never ends a job that was submitted just as it lost the scheduler."""
+        """Dask never ends a job whose result it was fetching when it lost the scheduler."""
         while not self._closed.wait(_POLL_SECONDS):
             for future in self._waiting.copy() if self._client.status != "running" else ():
                 with suppress(InvalidStateError):  # it has just ended

@@ -114,15 +114,19 @@ def test_a_cluster_gives_the_same_bytes_though_it_loses_a_worker(workdir, dask, 
 
 
 @pytest.mark.slow
-def test_a_job_that_is_sent_as_the_scheduler_dies_does_not_wait_for_ever(dask):
+def test_a_result_that_is_fetched_as_the_scheduler_dies_is_not_awaited_for_ever(dask, monkeypatch):
     address, client, scheduler, _ = dask
     client.close()
     bots = (built_in("random"), built_in("one-up"))
     job = Batch(bots=bots, lineup=(0, 1), setup=Setup(), limits=Limits(), seed=1, deals=range(1))
     with closing(cluster.ClusterPool(address)) as pool:
-        pool.submit(job).result()
-        scheduler.kill()
-        wait_for(lambda: pool._client.status == "connecting")
+        gather = Client._gather
+
+        async def too_late(*arguments, **options):
+            scheduler.kill()
+            return await gather(*arguments, **options)
+
+        monkeypatch.setattr(Client, "_gather", too_late)
         with pytest.raises(GopsError, match="lost the Dask scheduler"):
             pool.submit(job).result(timeout=25)
 
