@@ -88,7 +88,8 @@ def tournament(
     if seed is not None:
         settings = settings._replace(seed=seed)
     settings = settings._replace(reuse=reuse)
-    logging.disable()  # Dask logs a traceback for what we explain in a line
+    if cluster:
+        logging.disable()  # Dask logs a traceback for what we explain in a line
     try:
         standings = hold_tournament(
             settings, jobs, out, resume, skip_broken, cluster, TerminalReporter(format)
