@@ -3,7 +3,7 @@
 import errno
 import re
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 Outcome = TypeVar("Outcome")
@@ -71,6 +71,15 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     by_folded = {choice.casefold(): choice for choice in sorted(choices)}
     near = get_close_matches(word.casefold(), by_folded, n=1)
     return f" (did you mean '{by_folded[near[0]]}'?)" if near else ""
+
+
+def listed(items: Sequence[str]) -> str:
+    """Return `a, b and c`."""
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else items[0]
+
+
+def first_few(items: Sequence[str], most: int = 5) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if items[most:] else "")
 
 
 def printable(text: str) -> str:

@@ -17,6 +17,7 @@ from typing import NamedTuple, TextIO
 
 from rich.cells import cell_len, set_cell_size
 
+from gops.errors import listed as listed
 from gops.errors import printable as printable
 
 WIDTH = 80
@@ -128,11 +129,6 @@ def counted(count: int, noun: str) -> str:
     """Return `1 game`, `2 matches` and so on."""
     ending = "" if count == 1 else "es" if noun.endswith("h") else "s"
     return f"{count:,} {noun}{ending}"
-
-
-def listed(items: Sequence[str], conjunction: str = "and") -> str:
-    """Return `a, b and c`."""
-    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if len(items) > 1 else items[0]
 
 
 def table(

@@ -27,7 +27,7 @@ from gops.entrants.specs import (
     as_entered,
     shown_path,
 )
-from gops.errors import InputError
+from gops.errors import InputError, first_few
 from gops.home import hand_ins_folder, tables_folder
 
 Player = TypeVar("Player")
@@ -194,9 +194,6 @@ def _is_reached(top: str, match: Path, private: Collection[str]) -> bool:
     return all(os.path.realpath(f) not in private and _entries(f) is not None for f in folders)
 
 
-_MAX_NAMED = 5
-
-
 class Fingerprint(TypedDict):
     """What a record's header keeps of the files of bots that have loaded."""
 
@@ -235,10 +232,8 @@ def changed_files(bots: Sequence[BotSpec], before: Fingerprint) -> dict[str, str
         changed = [key for key in now if key != "files" and now[key] != was.get(key)]
         if isinstance(bot, FolderBot) and not bot.hand_in:
             changed += _changes_in_folder(bot, before, after["digests"])
-        if len(changed) > _MAX_NAMED:
-            changed[_MAX_NAMED:] = [f"and {len(changed) - _MAX_NAMED:,} more"]
         if changed:
-            changes[bot.name] = f"{', '.join(changed)} changed"
+            changes[bot.name] = f"{first_few(changed)} changed"
     return changes
 
 

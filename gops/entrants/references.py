@@ -11,7 +11,7 @@ from pathlib import Path
 from gops.bots._levels import LEVELS, TOP_LEVEL
 from gops.entrants.specs import BotSpec, Folder, FolderBot, Human, ModuleBot, PythonBot, shown_path
 from gops.entrants.syntax import python_files
-from gops.errors import InputError, did_you_mean
+from gops.errors import InputError, did_you_mean, first_few
 
 BUILT_INS = Path(__file__).parent.parent / "bots"
 _CODE = re.compile(r"(?i)\.(py|py\.txt|ipynb|zip|rar|7z|tar|tgz|gz|js|java|c|cpp|rs|go)$")
@@ -95,13 +95,11 @@ def passed_over(references: Iterable[str], base: Path, bots: Sequence[BotSpec]) 
             if not is_entrant(path) and path.name[0] not in "_."
             if Path(os.path.abspath(path)) not in used and _holds_code(path)
         ]
-        if names[_MAX_NAMED:]:
-            names[_MAX_NAMED:] = [f"and {len(names) - _MAX_NAMED:,} more"]
         if names:
             yield (
                 f"Left out of '{reference}', because only .py files are entered: "
-                f"{', '.join(names)}. To enter each file or folder as one author's work, use "
-                "`hand-ins`."
+                f"{first_few(names, _MAX_NAMED)}. To enter each file or folder as one author's "
+                "work, use `hand-ins`."
             )
 
 

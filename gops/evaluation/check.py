@@ -11,6 +11,7 @@ from time import perf_counter
 from gops.config.settings import Settings
 from gops.entrants.references import BUILT_INS, bot_files, built_in
 from gops.entrants.specs import BotSpec, BrokenBot
+from gops.errors import listed
 from gops.evaluation.exploit import against_random, margins, rival_batch
 from gops.evaluation.findings import (
     CheckBatch,
@@ -273,13 +274,13 @@ def same_play_notices(
         # The organiser knows that copies of one entry play alike.
         if any(a.hand_in or replace(a, name=b.name) != b for a, b in combinations(bots, 2)):
             names = [bot.name for bot in bots]
-            message = f"{_joined(names)} make the same bids, given the same random numbers."
+            message = f"{listed(names)} make the same bids, given the same random numbers."
             notices.append(Notice("same-play", names, message))
         names = [bot.name for bot in bots if bot.hand_in or not bot.is_built_in]
         ours = next((name for name, sample in built_ins if _agree(sample, group[0].sample)), None)
         if names and ours and ours not in (bot.name for bot in bots if bot.is_built_in):
             verb = "makes" if len(names) == 1 else "make"
-            message = f"{_joined(names)} {verb} the same bids as the built-in {ours}."
+            message = f"{listed(names)} {verb} the same bids as the built-in {ours}."
             notices.append(Notice("same-play", [*names, ours], message))
     return notices
 
@@ -301,7 +302,3 @@ def _matching_built_ins(
         first = BotChecker(bot, settings, 0, pool).play_sample(range(1))
         if lengths := [len(each) for each in samples if first and _agree(first, each)]:
             yield bot.name, BotChecker(bot, settings, 0, pool).play_sample(range(max(lengths)))
-
-
-def _joined(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from gops.entrants.references import bot_files
 from gops.entrants.syntax import UNREADABLE, may_define_bot, parse, walk_imported
-from gops.errors import InputError
+from gops.errors import InputError, first_few
 
 ENTRY_FILE = "bot.yaml"
 _LIBRARIES = {*sys.stdlib_module_names, "gops"}
@@ -128,8 +128,8 @@ class BotFiles:
         found = self.candidates()
         if len(found) > 1:
             raise InputError(
-                f"it holds more than one bot ({_some(found)}); hand in only one, or call the right "
-                "one bot.py and put it in the top folder"
+                f"it holds more than one bot ({first_few(found)}); hand in only one, or call the "
+                "right one bot.py and put it in the top folder"
             )
         if not found:
             raise InputError(f"it holds no bot: {_advice(list(self._files))}")
@@ -232,7 +232,7 @@ def _outermost(names: list[str], rivals: list[str]) -> list[str]:
 
 def _advice(files: list[str]) -> str:
     def having(suffixes: str) -> str:
-        return _some([n for n in files if PurePosixPath(n).suffix.lower() in suffixes.split()])
+        return first_few([n for n in files if PurePosixPath(n).suffix.lower() in suffixes.split()])
 
     if names := having(".ipynb"):
         return f"{names} is a notebook: export it as a Python script, and hand that in as bot.py"
@@ -245,12 +245,8 @@ def _advice(files: list[str]) -> str:
         return f"to enter {names}, add a {ENTRY_FILE} with the `command` that runs it"
     if names := having(_OTHER_ARCHIVES):
         return f"{names} cannot be unpacked; hand in a .zip"
-    held = f"only {_some(files)}" if files else "no files"
+    held = f"only {first_few(files)}" if files else "no files"
     return f"it has {held}; hand in a bot.py with a function bid"
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
 
 
 def is_one_authors(path: Path) -> bool:

@@ -11,7 +11,7 @@ from gops.entrants.files import TOO_LARGE, named_files, with_files
 from gops.entrants.references import passed_over
 from gops.entrants.specs import BotSpec, FolderBot, PythonBot, shown_path
 from gops.entrants.syntax import imported_names, python_files
-from gops.errors import InputError
+from gops.errors import InputError, first_few
 from gops.hosting.building import built
 from gops.hosting.pool import Job, Pool, core_count
 from gops.hosting.table import Table
@@ -132,8 +132,7 @@ def hand_in_notices(bots: Sequence[BotSpec]) -> list[Notice]:
 
 def unused_bot_text(bot: BotSpec) -> str:
     assert bot.hand_in
-    entry, unused = bot.hand_in.entry, bot.hand_in.unused_bots
-    names = ", ".join(unused[:5]) + (f" and {len(unused) - 5:,} more" if len(unused) > 5 else "")
+    entry, names = bot.hand_in.entry, first_few(bot.hand_in.unused_bots)
     return f"{entry}, but the hand-in holds another bot that is not used: {names}."
 
 
