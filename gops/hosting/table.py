@@ -56,7 +56,7 @@ class Table:
             for bot in bots:
                 if terminal and isinstance(bot, BrokenBot):
                     sys.stderr.writelines(f"{line}\n" for line in bot.details)
-                if _has_own_process(bot, isolate):
+                if has_own_process(bot, isolate):
                     kind: Any = ProgramProxy if isinstance(bot, ProgramBot) else PythonProxy
                     proxy = kind(bot, start, limits, self.launcher, terminal, sandbox)
                     self.proxies[bot.name] = proxy
@@ -92,7 +92,7 @@ class Table:
         self._cleanup.close()
 
 
-def _has_own_process(bot: BotSpec, isolate: bool) -> bool:
+def has_own_process(bot: BotSpec, isolate: bool) -> bool:
     """Limits apply only to these. A hand-in that names a built-in chooses its params."""
     if isinstance(bot, BrokenBot | ObjectBot):
         return False

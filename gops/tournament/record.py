@@ -23,6 +23,7 @@ from gops.errors import InputError
 from gops.game.rules import MAX_SEATS, MIN_SEATS
 from gops.game.seeds import MAX_SEED, deal_seeds
 from gops.hosting.sandbox import sandbox_for
+from gops.hosting.table import has_own_process
 from gops.records.folder import ResultsFolder
 from gops.records.format import (
     FORMAT_VERSIONS,
@@ -134,7 +135,7 @@ def _bot_json(bot: BotSpec, settings: Settings) -> dict[str, Any]:
     stored: dict[str, Any] = {"name": bot.name, "bot": bot.reference}
     if isinstance(entered := as_entered(bot), ProgramBot):
         stored |= {"bot": entered.command, "build": entered.build}
-    has_process = settings.isolate or bot.hand_in or not bot.is_built_in
+    has_process = has_own_process(bot, settings.isolate)
     stored["sandbox"] = bool(has_process and sandbox_for(bot, settings.sandbox))
     return stored | {"params": encode_params(bot.params), "hand_in": bool(bot.hand_in)}
 
