@@ -341,5 +341,5 @@ def _bots_in(words: list[str], settings: Settings, folders: bool) -> list[BotSpe
 
 
 class _WithoutBar(TerminalReporter):
-    def playing(self, contests: int, done: int) -> Any:
+    def playing(self, contests: int) -> Any:
         return ctrl_c.deferred()

@@ -134,8 +134,8 @@ class TerminalReporter(WarningReporter):
     note = warn
 
     @contextmanager
-    def playing(self, contests: int, done: int) -> Iterator[None]:
-        with ctrl_c.deferred(), progress_bar("Playing", contests, done) as self._advance:
+    def playing(self, contests: int) -> Iterator[None]:
+        with ctrl_c.deferred(), progress_bar("Playing", contests) as self._advance:
             yield
 
     def advance(self, contests: int) -> None:

@@ -45,7 +45,7 @@ class Settings(NamedTuple):
     pairing: PairingName = "round-robin"
     max_tables: int = SAMPLED_TABLES
     seeding: str = ""
-    """A results folder, from `folder`. `results/recorded.py` applies this and `top`."""
+    """A results folder, from `folder`. `results/seeding.py` applies this and `top`."""
     top: int | None = None
     limits: Limits = Limits()
     stated_limits: Limits = UNLIMITED

@@ -1,1 +1,1 @@
-"""Tells an author about a bot: `gops check` and `gops compare`."""
+"""Tells an author about a bot: `gops check`, `gops compare` and `gops exploit`."""

@@ -76,7 +76,7 @@ def compare(
     units = WIN_UNITS * sum(0 in lineup for lineup in lineups)
     shares, leads = [0, 0], Counter[int]()
     differences: Counter[float] = Counter()
-    with reporter.playing(deals * len(lineups), 0):
+    with reporter.playing(deals * len(lineups)):
         for batch, result in runner.play(batches):
             if result:
                 reporter.printed(result.printed)

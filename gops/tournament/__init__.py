@@ -1,1 +1,1 @@
-"""Tournaments, `compare` and `check`: who plays whom, and the runner that plays it."""
+"""Tournaments: who plays whom, and the runner that plays it."""

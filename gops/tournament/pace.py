@@ -51,10 +51,10 @@ class Pace:
 
     def add(self, batch: Batch, result: BatchResult | None) -> None:
         """Time a batch, unless it was kept, and tell the organiser how the run is going."""
-        if batch_key(batch) not in self.kept:
+        if is_new := batch_key(batch) not in self.kept:
             self._batches_left -= 1
             self._contests_left -= len(batch.deals)
-        if result and batch_key(batch) not in self.kept:
+        if result and is_new:
             self._measure(batch, result)
             self._began -= len(result.lines) * _REPORT_SECONDS_A_BYTE  # as if already spent
             self._playing += result.deal_seconds * result.tally.played

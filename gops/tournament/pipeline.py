@@ -109,7 +109,7 @@ def _play(
     played = chain.from_iterable(runner.play(schedule.batches(each), kept) for each in rounds)
     deals, whole = 0, schedule.new_scoreboard()
     contests, timed_out = Counter[bool](), set[str]()
-    with reporter.playing(BAR_STEPS, 0):
+    with reporter.playing(BAR_STEPS):
         for batch, result in played:
             if result:
                 contests[batch_key(batch) in pace.kept] += result.tally.played

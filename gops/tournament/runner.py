@@ -101,7 +101,7 @@ class Reporter:
     def note(self, text: str) -> None:
         """Receive news that needs no action."""
 
-    def playing(self, contests: int, done: int) -> AbstractContextManager[object]:
+    def playing(self, contests: int) -> AbstractContextManager[object]:
         """Return a context that is held while contests are played."""
         return nullcontext()
 
