@@ -23,19 +23,13 @@ from gops.entrants.files import (
 from gops.entrants.programs import compiler_lines, resolve_command
 from gops.entrants.specs import BotSpec, BrokenBot, Folder, ProgramBot
 from gops.errors import NO_ROOM, DiskFull, InputError, patiently
+from gops.hosting.disk import COPIED_AT, FILLED_THE_DISK, require_room
 from gops.hosting.launcher import Launcher, Pipes, Started, Subprocess
 from gops.hosting.limits import Limits
 from gops.hosting.reaper import remove_tree
 from gops.hosting.sandbox import Access, Sandbox, sandbox_for, with_refusal
 from gops.hosting.sandbox_linux import require_sandbox
-from gops.hosting.working_copy import (
-    COPIED_AT,
-    FILLED_THE_DISK,
-    require_room,
-    scratch_in,
-    variables_for,
-    working_copy,
-)
+from gops.hosting.working_copy import scratch_in, variables_for, working_copy
 
 _MAX_OUTPUT = 1 << 16
 _ERROR = re.compile(r"(?i)error(\[\w+\]| \w+)?:|undefined")

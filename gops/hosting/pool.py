@@ -19,11 +19,11 @@ from gops.entrants.specs import BotSpec, BrokenBot
 from gops.errors import DiskFull, GopsError, HostingError, os_problem, patiently
 from gops.game.contest import Setup
 from gops.hosting.bot_process import Channel
+from gops.hosting.disk import FILLED_THE_DISK
 from gops.hosting.launcher import Launcher, Subprocess
 from gops.hosting.limits import UNLIMITED, Limits
 from gops.hosting.sandbox import Sandbox
 from gops.hosting.table import Table
-from gops.hosting.working_copy import FILLED_THE_DISK
 
 JobResult = TypeVar("JobResult", covariant=True)
 

@@ -13,12 +13,13 @@ from gops.game.contest import BidFunction, Player
 from gops.game.faults import OUT_OF_MEMORY, Forfeit, Kind
 from gops.game.state import Seat, State
 from gops.hosting.bot_process import MAX_PRINTED
+from gops.hosting.disk import require_room
 from gops.hosting.launcher import Launcher, ProcessDied, Subprocess
 from gops.hosting.limits import Limits, Timer
 from gops.hosting.reaper import remove_tree
 from gops.hosting.sandbox import Access, Sandbox, sandbox_for, with_refusal
 from gops.hosting.sandbox_linux import require_sandbox
-from gops.hosting.working_copy import Spec, require_room, variables_for, working_copy
+from gops.hosting.working_copy import Spec, variables_for, working_copy
 
 
 class Proxy(ABC, Generic[Spec]):
