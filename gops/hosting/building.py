@@ -23,7 +23,7 @@ from gops.entrants.files import (
 from gops.entrants.programs import compiler_lines, resolve_command
 from gops.entrants.specs import BotSpec, BrokenBot, Folder, ProgramBot
 from gops.errors import NO_ROOM, DiskFull, InputError, patiently
-from gops.hosting.disk import COPIED_AT, FILLED_THE_DISK, require_room
+from gops.hosting.disk import COPIED_AT, FILLED_THE_DISK, disk_full, require_room, times_full
 from gops.hosting.launcher import Launcher, Pipes, Started, Subprocess
 from gops.hosting.limits import Limits
 from gops.hosting.reaper import remove_tree
@@ -65,7 +65,8 @@ def built(bot: BotSpec, limits: Limits, sandbox: Sandbox | None) -> BotSpec:
 
 def _build(bot: ProgramBot, limits: Limits, sandbox: Sandbox | None) -> Folder:
     """If it fails, raise with the reason and then the lines of its output."""
-    copy, moved = working_copy(bot, _launcher.temporary_folder())
+    before = times_full(temporary := _launcher.temporary_folder())
+    copy, moved = working_copy(bot, temporary)
     try:
         files = (os.path.normpath(os.path.join(moved.folder.top, n)) for n in files_to_copy(bot))
         folder = moved.folder._replace(root=os.path.commonpath([moved.folder.top, *files]))
@@ -74,7 +75,9 @@ def _build(bot: ProgramBot, limits: Limits, sandbox: Sandbox | None) -> Folder:
         builder = replace(bot, command=bot.build)
         access = sandbox.access(builder, copy, require_sandbox()) if sandbox else None
         reason, output = _run(command, folder.path, copy, limits, access)
-        require_room(os.path.dirname(copy), {bot.name: (copy, 0)}, output if reason else "")
+        require_room(temporary, {bot.name: (copy, 0)}, output if reason else "")
+        if times_full(temporary) - before:
+            raise disk_full(temporary)
         if reason:
             lines = compiler_lines(output, folder, scratch_in(copy))
             first = next(filter(_ERROR.search, lines), lines[-1] if lines else "").strip()

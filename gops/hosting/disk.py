@@ -1,13 +1,19 @@
-"""Notices a full disk, and finds whether a bot filled it."""
+"""Notices a full disk, and finds whether a bot filled it.
+
+Removing one bot's working copy may free the disk before anyone else has looked. So whoever finds it
+full leaves a mark first, and any job or build that was under way starts again.
+"""
 
 import os
 import re
 import shutil
 import tempfile
+import time
 from collections.abc import Mapping
 from contextlib import suppress
-from glob import glob
+from glob import escape, glob
 from itertools import chain
+from pathlib import Path
 
 from gops.errors import DiskFull
 from gops.game.faults import COPIES_PREFIX
@@ -16,11 +22,29 @@ COPIED_AT = 10**9
 """The time that every copied file has, so that what a bot writes can be told from it."""
 FILLED_THE_DISK = "filled the disk with the files that it wrote"
 _NO_ROOM = re.compile(
-    "No space left on device|Disk quota exceeded|not enough space|ENOSPC|disk is full"
+    "No space left|Disk quota exceeded|not enough space|ENOSPC|disk is full|No usable temporary"
 )
+_MARK = "was-full"
 _BLOCK, _LEAST_FREE = 4096, 16384
 _MOST_WRITTEN = 500_000_000
 """A bot is to blame for a full disk only if it wrote this much, or half of a smaller disk."""
+
+
+def new_temporary_folder() -> str:
+    """The mark is the time of a file, which must be made while there is room."""
+    folder = os.path.realpath(tempfile.mkdtemp(prefix=COPIES_PREFIX))
+    Path(folder, _MARK).touch()
+    os.utime(Path(folder, _MARK), (0, 0))
+    return folder
+
+
+def times_full(temporary: str) -> set[int]:
+    """Return when it was last found full, also by other runs and Dask workers on this machine."""
+    times = set()
+    for mark in glob(os.path.join(escape(os.path.dirname(temporary)), f"{COPIES_PREFIX}*", _MARK)):
+        with suppress(OSError):
+            times.add(os.stat(mark).st_mtime_ns)
+    return times - {0}
 
 
 def require_room(folder: str, writers: Mapping[str, tuple[str, int]], output: str = "") -> None:
@@ -37,9 +61,12 @@ def require_room(folder: str, writers: Mapping[str, tuple[str, int]], output: st
 
 
 def disk_full(folder: str, culprit: str = "") -> DiskFull:
+    """Leave the mark, and return the error to raise. Call it before anything is removed."""
+    if is_temporary := os.path.basename(folder).startswith(COPIES_PREFIX):
+        with suppress(OSError):
+            os.utime(Path(folder, _MARK), ns=(time.time_ns(),) * 2)
     if culprit:
         return DiskFull(f"{culprit} {FILLED_THE_DISK}", culprit)
-    is_temporary = os.path.basename(folder).startswith(COPIES_PREFIX)
     return DiskFull(
         f"the disk that holds {os.path.dirname(folder) if is_temporary else folder} is full, so "
         f"gops stopped; free some space{', or set TMPDIR to another disk' * is_temporary}. A "

@@ -7,7 +7,6 @@ import signal
 import socket
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -15,9 +14,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from gops.entrants.programs import program_environment
 from gops.errors import HostingError
-from gops.game.faults import COPIES_PREFIX
 from gops.hosting import reaper
 from gops.hosting.bot_process import READY
+from gops.hosting.disk import new_temporary_folder
 from gops.hosting.limits import Limits
 from gops.hosting.sandbox import Access, kept_variables
 from gops.hosting.sandbox_linux import entering
@@ -118,7 +117,7 @@ class Launcher:
         """Any thread may call this. The first call starts the reaper."""
         with self._lock:
             if self._tag and not self._reaper:
-                self._folder = os.path.realpath(tempfile.mkdtemp(prefix=COPIES_PREFIX))
+                self._folder = new_temporary_folder()
                 self._reaper = reaper.Reaper(self._tag, self._folder, self._popen)
         return self._folder
 

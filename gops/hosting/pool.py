@@ -19,7 +19,7 @@ from gops.entrants.specs import BotSpec, BrokenBot
 from gops.errors import DiskFull, GopsError, HostingError, os_problem, patiently
 from gops.game.contest import Setup
 from gops.hosting.bot_process import Channel
-from gops.hosting.disk import FILLED_THE_DISK
+from gops.hosting.disk import FILLED_THE_DISK, times_full
 from gops.hosting.launcher import Launcher, Subprocess
 from gops.hosting.limits import UNLIMITED, Limits
 from gops.hosting.sandbox import Sandbox
@@ -166,15 +166,19 @@ def _outcome(job: Job[JobResult], launcher: Launcher) -> JobResult | GopsError:
 
 
 def _run(job: Job[JobResult], launcher: Launcher) -> JobResult:
-    start = job.setup.start(len(job.lineup))
-    try:
-        table = Table(job.bots, start, job.limits, job.isolate, job.sandbox, launcher)
-        with closing(table):
-            return job.run(table)
-    except DiskFull as full:
-        if not full.culprit:
-            raise
-        # Its rivals may have suffered too, so the job starts again, with that bot crashing.
-        crashing = BrokenBot(full.culprit, problem=f"it {FILLED_THE_DISK}", kind="crash")
-    bots = tuple(crashing if bot.name == crashing.name else bot for bot in job.bots)
-    return _run(replace(job, bots=bots), launcher)
+    start, temporary = job.setup.start(len(job.lineup)), launcher.temporary_folder()
+    while True:
+        before = times_full(temporary)
+        try:
+            table = Table(job.bots, start, job.limits, job.isolate, job.sandbox, launcher)
+            with closing(table):
+                result = job.run(table)
+                table.finish()
+            if times_full(temporary) <= before:
+                return result
+        except DiskFull as full:
+            if not full.culprit:
+                raise
+            # Its rivals may have suffered too, so the job starts again, with that bot crashing.
+            broken = BrokenBot(full.culprit, problem=f"it {FILLED_THE_DISK}", kind="crash")
+            job = replace(job, bots=tuple(broken if b.name == broken.name else b for b in job.bots))

@@ -4,14 +4,15 @@ import re
 import sys
 from abc import ABC, abstractmethod
 from contextlib import suppress
-from typing import Generic, NoReturn, TextIO
+from functools import partial
+from typing import Any, Generic, NoReturn, TextIO
 
 from gops.entrants.files import with_files
 from gops.entrants.specs import FolderBot, ProgramBot
 from gops.errors import printable
 from gops.game.contest import BidFunction, Player
 from gops.game.faults import OUT_OF_MEMORY, Forfeit, Kind
-from gops.game.state import Seat, State
+from gops.game.state import Seat, State, View
 from gops.hosting.bot_process import MAX_PRINTED
 from gops.hosting.disk import require_room
 from gops.hosting.launcher import Launcher, ProcessDied, Subprocess
@@ -20,6 +21,8 @@ from gops.hosting.reaper import remove_tree
 from gops.hosting.sandbox import Access, Sandbox, sandbox_for, with_refusal
 from gops.hosting.sandbox_linux import require_sandbox
 from gops.hosting.working_copy import Spec, variables_for, working_copy
+
+_SECONDS_TO_FILL_DISK = 0.001  # looking after every bid would slow quick bots
 
 
 class Proxy(ABC, Generic[Spec]):
@@ -93,7 +96,15 @@ class Proxy(ABC, Generic[Spec]):
         if self._load_problems:
             problem, self._load_problems = self._load_problems[0], ()
             raise Forfeit(self._load_fault, problem)
-        return self._bid_function(seat)
+        get_bid = self._bid_function(seat)
+        return partial(self._bid_with_room, get_bid) if self._copy else get_bid
+
+    def _bid_with_room(self, get_bid: BidFunction, view: View) -> Any:
+        """Look at the disk now, since a bot that has filled it may free it on its next turn."""
+        card = get_bid(view)
+        if self.timer.game[-1] > _SECONDS_TO_FILL_DISK:
+            require_room(self._launcher.temporary_folder(), self._launcher.writers)
+        return card
 
     @abstractmethod
     def _bid_function(self, seat: Seat) -> BidFunction: ...

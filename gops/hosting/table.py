@@ -14,6 +14,7 @@ from gops.game.faults import Forfeit
 from gops.game.referee import Halt
 from gops.game.state import Seat, State, View
 from gops.hosting.building import built
+from gops.hosting.disk import require_room
 from gops.hosting.launcher import Launcher
 from gops.hosting.limits import UNLIMITED, Limits, Timer
 from gops.hosting.loader import load_here
@@ -85,6 +86,11 @@ class Table:
         except InputError as error:
             self.load_errors[bot.name] = error
             return Player(bot.name, forfeit)
+
+    def finish(self) -> None:
+        """Close it, but raise first if the disk is full, since closing may free the disk."""
+        require_room(self.launcher.temporary_folder(), self.launcher.writers)
+        self.close()
 
     def close(self) -> None:
         for proxy in self.proxies.values():

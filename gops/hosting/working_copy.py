@@ -43,10 +43,10 @@ def working_copy(bot: Spec, parent: str) -> tuple[str, Spec]:
                 copy.chmod(0o700 if os.access(source, os.X_OK) else 0o600)
                 os.utime(copy, (COPIED_AT, COPIED_AT))
     except OSError as error:
+        problem = HostingError(f"cannot copy {error.filename}: {os_problem(error)}")
+        problem = disk_full(parent) if error.errno in NO_ROOM else problem
         remove_tree(path)
-        if error.errno in NO_ROOM:
-            raise disk_full(parent) from None
-        raise HostingError(f"cannot copy {error.filename}: {os_problem(error)}") from None
+        raise problem from None
     return path, replace(bot, folder=bot.folder.moved_to(top))
 
 

@@ -71,7 +71,7 @@ class Batch(Job[BatchResult]):
                 lines.append(contest_line(result))
             if builder.has_disqualified_bot:
                 break
-        table.close()  # a bot may print as it exits
+        table.finish()  # a bot may print as it exits
         printed = {name: proxy.printed for name, proxy in table.proxies.items()}
         timings = {name: timer.timing for name, timer in table.timers.items()}
         tally, times = builder.tally(), times[1:] if len(times) > 2 else times

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from gops import read_record
+from gops.hosting.pool import core_count
 from tests.conftest import GOPS
 from tests.hosting.test_building import COMPILER, hand_in
 
@@ -23,7 +24,7 @@ def _can_mount():
 
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not _can_mount(), reason="needs to mount")]
-LOGS = "def bid(view):\n    open('log', 'a').write('x' * 5000)\n    return view.prize\n"
+LOGS = "def bid(view):\n    open('log', 'a').write('x' * 500)\n    return view.prize\n"
 FILL = "cat /dev/zero >disk/other 2>/dev/null"
 
 
@@ -91,3 +92,57 @@ def test_a_bot_that_fills_the_disk_is_disqualified_and_the_others_play(workdir, 
     assert "Team Blue: 3 crashes" in output
     faults = {(f.bot, f.message) for each in read_record("out") for f in each.faults}
     assert faults == {("Team Blue", "it filled the disk with the files that it wrote")}
+
+
+# Red meets the disk while Blue has it full, and goes on only when gops has freed it again.
+TAKING_TURNS = """import os, time
+def wait(condition):
+    while not condition():
+        time.sleep(0.01)
+def say(word):
+    open({folder!r} + word, "w").close()
+def said(word):
+    return os.path.exists({folder!r} + word)
+def free():
+    return os.statvfs(".").f_bavail
+def blue():
+    wait(lambda: said("ready"))
+    os.system("cat /dev/zero >big 2>/dev/null")
+    wait(lambda: said("seen"))
+def red():
+    if said("seen"):
+        return True
+    say("ready")
+    wait(lambda: not free())
+    say("seen")
+    wait(lambda: free() > 5000)
+    return False
+"""
+PATIENT = "sandbox: false\nlimits: {bid_seconds: 60}\nseed: 1\ngames: 2\npairing: gauntlet\n"
+
+
+@pytest.mark.parametrize("harm", ["1 / 0", "max(view.hand)"], ids=["fault", "other bid"])
+def test_a_disk_that_was_full_for_a_moment_changes_no_game_at_another_table(workdir, harm):
+    start = TAKING_TURNS.format(folder=f"{workdir.folder}/")
+    workdir.write("export/Blue.py", f"{start}def bid(view):\n    blue()\n    return view.prize")
+    workdir.write(
+        "export/Red.py", f"{start}def bid(view):\n    return view.prize if red() else {harm}"
+    )
+    workdir.write("t.yaml", PATIENT + "bots: [random, hand-ins: export]")
+    on_small_disk(workdir, "gops tournament t.yaml --out out --jobs 2")
+    workdir.write("export/Blue.py", "def bid(view):\n    return view.prize")
+    workdir.run("tournament", "t.yaml", "--out", "clean")
+    red, clean = ([c for c in read_record(at) if "Red" in c.players] for at in ("out", "clean"))
+    assert len(red) == 2 and red == clean
+    assert {fault.bot for each in read_record("out") for fault in each.faults} == {"Blue"}
+
+
+@pytest.mark.skipif(core_count() < 2, reason="needs two builds at once")
+def test_a_build_that_fills_the_disk_fails_no_other_build(workdir):
+    start = TAKING_TURNS.format(folder=f"{workdir.folder}/")
+    hand_in(workdir, "Blue", f"{start}blue()")
+    hand_in(workdir, "Red", f"{start}assert red()\n{COMPILER}")
+    workdir.write("t.yaml", PATIENT + "bots: [random, face-value, hand-ins: export]")
+    _, errors = on_small_disk(workdir, "gops tournament t.yaml --jobs 2 --skip-broken")
+    assert "Skipping Blue: its build failed: it filled the disk" in errors
+    assert "Skipping Red" not in errors
