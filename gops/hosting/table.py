@@ -89,7 +89,8 @@ class Table:
 
     def finish(self) -> None:
         """Close it, but raise first if the disk is full, since closing may free the disk."""
-        require_room(self.launcher.temporary_folder(), self.launcher.writers)
+        if self.launcher.writers:
+            require_room(self.launcher.temporary_folder(), self.launcher.writers)
         self.close()
 
     def close(self) -> None:
