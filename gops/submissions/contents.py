@@ -39,10 +39,11 @@ def read_contents(tree: Tree, encoding: str) -> dict[str, bytes]:
             raise InputError(
                 f"it is over the limit of {MAX_ZIPS_DEEP} zips inside one another; hand in one zip"
             )
-        for name in zips:
+        opened = {files.pop(name): name for name in zips}  # copies count as one
+        for content, name in opened.items():
             path = PurePosixPath(name)
-            folder = (*path.parent.parts, *([path.stem] if found or len(zips) > 1 else []))
-            _add(files, hand_in_zip_tree(files.pop(name), name, encoding), folder)
+            folder = (*path.parent.parts, *([path.stem] if found or len(opened) > 1 else []))
+            _add(files, hand_in_zip_tree(content, name, encoding), folder)
     return dict(sorted(files.items()))
 
 

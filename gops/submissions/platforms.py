@@ -303,6 +303,7 @@ _CANVAS_WITH_NUMBER = re.compile(_CANVAS_PATTERN % r"\S*?_\d+", re.S)
 _SENT_AGAIN = re.compile(
     r"(.+?)-(?:\d{1,3}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})((\.[A-Za-z]\w*)+)"
 )
+_PYTHON = re.compile(r"(?i)\.(py|py\.txt|ipynb)$")
 
 
 def _canvas_names(export: Tree) -> list[str]:
@@ -366,24 +367,16 @@ def _size(number: str) -> float:
 
 
 def _as_uploaded(tree: Tree) -> Tree:
-    """Remove what Canvas added to names. The author may have added it, and may use that name."""
-    files = {name: file for name, file in tree.items() if isinstance(file, File)}
-    code = b"".join(file.read() for name, file in files.items() if _is_code(name, file))
-    plain = {name: _SENT_AGAIN.sub(r"\1\2", name) for name in files}
+    """Give each file its name without what Canvas added.
+
+    The author may have added that, so a file keeps both names if the bot could use the longer one.
+    """
+    plain = {name: _SENT_AGAIN.sub(r"\1\2", name) for name in tree}
     counts = Counter(plain.values())
-    renamed: Tree = {}
-    for name, file in files.items():
-        is_free = counts[plain[name]] == 1
-        if is_free:
-            renamed[plain[name]] = file
-        is_data = not re.search(r"(?i)\.(py|py\.txt|zip|ya?ml|ipynb)$", name)
-        if not is_free or is_data or name.encode() in code:
-            renamed[name] = file
-    return renamed
-
-
-def _is_code(name: str, file: File) -> bool:
-    return name.lower().endswith((".py", ".yaml", ".yml")) and file.size < 1_000_000
+    renamed = {plain[name]: tree[name] for name in tree if counts[plain[name]] == 1}
+    has_yaml = any(name.lower().endswith((".yaml", ".yml")) for name in tree)
+    kept = (n for n in tree if has_yaml or plain[n] not in renamed or not _PYTHON.search(n))
+    return renamed | {name: tree[name] for name in kept}
 
 
 # Canvas is last, because its names are the easiest to match by chance.

@@ -7,6 +7,7 @@ import pytest
 
 from gops import run_tournament
 from gops.errors import InputError
+from gops.submissions.entry_file import STARTER
 from tests.submissions.exports import HELPER, HIGH, LOW, USES_HELPER, zipped
 from tests.submissions.reading import entrants, files_of, ids_and_files, problem_of
 
@@ -78,6 +79,23 @@ def test_canvas_gives_files_their_own_names_back(workdir):
         "twostudent": ("102", "_util.py", "v_1_2_bot (1).py"),
         "élèvetrois": ("103", "bot.py"),
     }
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"bot.py": f"open('model-%d.zip' % 2).close()\n{LOW}", "model-2.zip": {"weights": ""}},
+        {"bot.yaml": "bot: agent-2.py", "agent-2.py": LOW},
+        {"bot-1.yaml": "bot: agent.py", "agent-2.py": LOW},
+        {"bot.py": STARTER, "work-1.zip": {"agent.py": LOW}},
+    ],
+)
+def test_canvas_keeps_a_number_that_the_author_put_in_a_name(workdir, files):
+    named = {f"one_101_90{at}_{name}": files[name] for at, name in enumerate(files)}
+    assert not entrants(workdir, named)["one"].hand_in.unused_bots
+    (export,) = workdir.folder.glob("export*")
+    result = workdir.json("play", "one", "random", "--hand-ins", export, "--no-sandbox")
+    assert result["games"][0]["bids"][0] == list(range(1, 14)) and not result["faults"]
 
 
 def moodle(people):
