@@ -1,7 +1,10 @@
-"""Where saved games, solved tables and unpacked hand-ins are kept."""
+"""Where saved games, solved tables, unpacked hand-ins and a tournament's results are kept."""
 
 import os
 from pathlib import Path
+
+TOURNAMENT_RECORD = "games.jsonl"
+RESULTS = ("standings.json", "standings.csv", "report.html", "timings.csv")
 
 
 def _home() -> Path:

@@ -10,7 +10,7 @@ from gops.display.report import report, season_report
 from gops.display.standings import Round
 from gops.errors import InputError
 from gops.game.faults import STRIKE_KINDS
-from gops.records.format import TOURNAMENT_RECORD
+from gops.home import TOURNAMENT_RECORD
 from gops.results.game_sample import sample_record
 from gops.results.recorded import RecordedRun, Recount, open_run, recount
 from gops.results.roster import AnonymousRecord, Roster, anonymous_run

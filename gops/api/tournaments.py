@@ -19,9 +19,9 @@ from gops.display.text import printable
 from gops.errors import InputError
 from gops.game.contest import Result
 from gops.game.rules import whole_number
+from gops.home import TOURNAMENT_RECORD
 from gops.hosting.pool import MAX_JOBS, open_pool
 from gops.records.folder import ResultsFolder
-from gops.records.format import TOURNAMENT_RECORD
 from gops.records.reader import Record
 from gops.results.game_sample import sample_record
 from gops.results.seeding import seeded

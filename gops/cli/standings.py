@@ -12,7 +12,8 @@ from gops.cli.tournament import FORMAT, print_results
 from gops.display.standings import ResultsFormat, results_text
 from gops.display.text import counted
 from gops.errors import InputError
-from gops.records.format import TOURNAMENT_RECORD, write_atomically
+from gops.home import TOURNAMENT_RECORD
+from gops.records.format import write_atomically
 
 
 def standings(

@@ -28,14 +28,14 @@ from gops.entrants.specs import (
     shown_path,
 )
 from gops.errors import InputError, first_few
-from gops.home import hand_ins_folder, tables_folder
+from gops.home import RESULTS, TOURNAMENT_RECORD, hand_ins_folder, tables_folder
 
 Player = TypeVar("Player")
 
 MAX_FILES, MAX_BYTES = 10_000, 200_000_000
 TOO_LARGE = f"its folder holds more than {MAX_FILES:,} files or {MAX_BYTES // 10**6} MB"
 _VIRTUAL_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
-_RESULTS = ("games.jsonl", "standings.json", "standings.csv", "report.html", "timings.csv")
+_RESULTS = (TOURNAMENT_RECORD, *RESULTS)
 _MAX_BYTES_PINNED = 2_000_000  # for all of one bot's sources, which go with each of its batches
 
 
@@ -183,7 +183,7 @@ def _entries(folder: str, is_top: bool = False) -> list[str] | None:
 
 
 def _holds_record(folder: str) -> bool:
-    with suppress(OSError), open(os.path.join(folder, _RESULTS[0]), "rb") as file:
+    with suppress(OSError), open(os.path.join(folder, TOURNAMENT_RECORD), "rb") as file:
         return file.read(16) == b'{"format":"gops"'
     return False
 

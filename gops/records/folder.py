@@ -8,10 +8,10 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from gops.errors import GopsError, InputError, patiently
-from gops.records.format import TOURNAMENT_RECORD, json_line, write_atomically
+from gops.home import RESULTS, TOURNAMENT_RECORD
+from gops.records.format import json_line, write_atomically
 from gops.records.reader import Record
 
-RESULTS = ("standings.json", "standings.csv", "report.html", "timings.csv")
 _HEADER_START = json_line({"format": "gops"})[:-2]
 
 

@@ -12,7 +12,6 @@ from typing import Any
 from gops.game.contest import Result, Setup
 
 FORMAT_VERSIONS = {"contest": 1, "tournament": 3}
-TOURNAMENT_RECORD = "games.jsonl"
 
 _PAIRS = "<pairs>"
 _ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)

@@ -22,7 +22,8 @@ from gops.game.contest import Result, Setup
 from gops.game.faults import Fault, Kind
 from gops.game.rules import MIN_SEATS, Game, Item, MatchScore, Rules
 from gops.game.seeds import MAX_SEED, derive_seeds
-from gops.records.format import FORMAT_VERSIONS, TOURNAMENT_RECORD
+from gops.home import TOURNAMENT_RECORD
+from gops.records.format import FORMAT_VERSIONS
 
 PARSE_ERRORS = (
     *(ValueError, TypeError, LookupError, AttributeError, RecursionError, ArithmeticError),

@@ -15,8 +15,8 @@ from gops.entrants.specs import BotSpec
 from gops.errors import InputError
 from gops.game.faults import Kind
 from gops.game.seeds import deal_seeds
+from gops.home import TOURNAMENT_RECORD
 from gops.hosting.limits import Limits
-from gops.records.format import TOURNAMENT_RECORD
 from gops.records.reader import PARSE_ERRORS, Record
 from gops.stats.scoreboard import Lineup, Scoreboard, TallyBuilder
 from gops.stats.standings import Absent, FaultRow, Notice
