@@ -6,6 +6,7 @@ import select
 import signal
 import time
 
+import psutil
 import pytest
 
 from tests.conftest import posix_only, wait_for
@@ -35,6 +36,15 @@ class Terminal:
 
     def type(self, text):
         os.write(self.ours, text.encode())
+
+    def interrupt(self, number):
+        """Python's readline misses a signal that comes between the prompt and its wait for keys."""
+        wait_for(lambda: psutil.Process(self.process.pid).status() == psutil.STATUS_SLEEPING)
+        self.process.send_signal(number)
+
+    def exit_status(self):
+        wait_for(lambda: self.process.poll() is not None)
+        return self.process.returncode
 
     @property
     def echoes(self):
@@ -72,8 +82,8 @@ def test_two_humans_see_nothing_of_a_bid_before_the_reveal(terminal):
     assert "# K #       | 2 |" in after
     assert "queen" not in after
     assert not screen.echoes
-    screen.process.send_signal(signal.SIGINT)
-    assert screen.process.wait() == 130
+    screen.interrupt(signal.SIGINT)
+    assert screen.exit_status() == 130
     assert screen.echoes
 
 
@@ -117,9 +127,8 @@ def test_with_two_people_a_hint_is_erased_by_the_answer(terminal, asked, answer)
 def test_a_hang_up_gives_the_terminal_its_echo_back(terminal):
     screen = terminal("play", "human:Player One", "human:Player Two")
     screen.until("secret bid: ")
-    screen.process.send_signal(signal.SIGHUP)
-    screen.process.wait()
-    assert screen.echoes
+    screen.interrupt(signal.SIGHUP)
+    assert (screen.exit_status(), screen.echoes) == (130, True)
 
 
 @pytest.mark.parametrize("command", ["play", "tournament"])
@@ -133,7 +142,7 @@ def test_many_quick_ctrl_cs_are_as_one(workdir, terminal, command):
         time.sleep(0.01)
     shown = screen.until("Interrupted")
     assert ("bots/b.py:3: interrupted here" if command == "play" else "PARTIAL") in shown
-    assert ("Traceback" in shown, screen.process.wait()) == (False, 130)
+    assert ("Traceback" in shown, screen.exit_status()) == (False, 130)
 
 
 def test_an_endless_line_ends_the_input(workdir):
@@ -148,9 +157,9 @@ def test_ctrl_c_loses_nothing(workdir, terminal):
     screen.until("Your bid: ")
     screen.type("7\n")
     screen.until("Your bid: ")
-    screen.process.send_signal(signal.SIGINT)
+    screen.interrupt(signal.SIGINT)
     screen.until("gops resume")
-    assert screen.process.wait() == 130
+    assert screen.exit_status() == 130
     assert "Turn 2 of 13" in workdir.run("resume", typed="quit\n").stdout
 
 
@@ -180,7 +189,7 @@ def test_another_game_is_offered_and_may_be_at_another_level(workdir, terminal):
         screen.type("\n")
         screen.until("Play again?")
         screen.type(answer)
-    assert screen.process.wait() == 0
+    assert screen.exit_status() == 0
     played = [(each["against"], each["played"]) for each in workdir.json("stats")["records"]]
     assert played == [(["champion level=1"], 2), (["champion level=3"], 1)]
 
