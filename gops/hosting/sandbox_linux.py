@@ -197,5 +197,7 @@ def report_refusals(access: Access, report: Callable[[str], None]) -> None:
                 report(f"to open {os.path.basename(path)}, which is not one of its files")
         elif event == "socket.__new__" and arguments[1] in (socket.AF_INET, socket.AF_INET6):
             report("to use the network")
+        elif event == "import" and arguments[0] == "multiprocessing.synchronize":
+            report("to use a process pool or its locks")  # making a lock raises no event
 
     sys.addaudithook(hook)

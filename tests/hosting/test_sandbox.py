@@ -239,6 +239,23 @@ def test_a_refusal_that_a_bot_catches_is_not_silent(workdir):
 
 
 @needs_sandbox
+@pytest.mark.parametrize(
+    ("attempt", "is_refused"),
+    [
+        ("multiprocessing.Pool(1)", True),
+        ("concurrent.futures.ProcessPoolExecutor(1)", True),
+        ("concurrent.futures.ThreadPoolExecutor(1)", False),
+    ],
+)
+def test_a_pool_that_a_bot_does_without_is_reported(workdir, attempt, is_refused):
+    start = f"import concurrent.futures, multiprocessing\ntry: {attempt}\nexcept OSError: pass"
+    workdir.write("export/Team Red.py", start + BID)
+    workdir.write("t.yaml", "games: 1\nbots: [random, hand-ins: export]")
+    said = workdir.run("tournament", "t.yaml").stderr
+    assert ("refused to allow Team Red to use a process pool" in said) == is_refused
+
+
+@needs_sandbox
 @pytest.mark.slow
 def test_every_command_applies_it_from_the_first_line(workdir):
     secret = workdir.write("secret.txt", "")
