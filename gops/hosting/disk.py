@@ -25,7 +25,7 @@ _NO_ROOM = re.compile(
     "No space left|Disk quota exceeded|not enough space|ENOSPC|disk is full|No usable temporary"
 )
 _MARK = "was-full"
-_BLOCK, _LEAST_FREE = 4096, 16384
+_BLOCK, _LEAST_FREE, _WORTH_NAMING = 4096, 16384, 1_000_000
 _MOST_WRITTEN = 500_000_000
 """A bot is to blame for a full disk only if it wrote this much, or half of a smaller disk."""
 
@@ -57,10 +57,12 @@ def require_room(folder: str, writers: Mapping[str, tuple[str, int]], output: st
     is_full = free < _LEAST_FREE and bool(writers)
     if is_full or (_NO_ROOM.search(output) and (free < allowed or not _can_write_in(folder))):
         written = {name: _bytes_written(*each) for name, each in writers.items()}
-        raise disk_full(folder, next((name for name in written if written[name] > allowed), ""))
+        most, name = max(((size, name) for name, size in written.items()), default=(0, ""))
+        note = f" {name} had written {most // 10**6:,} MB." if most > _WORTH_NAMING else ""
+        raise disk_full(folder, name if most > allowed else "", note)
 
 
-def disk_full(folder: str, culprit: str = "") -> DiskFull:
+def disk_full(folder: str, culprit: str = "", note: str = "") -> DiskFull:
     """Leave the mark, and return the error to raise. Call it before anything is removed."""
     if is_temporary := os.path.basename(folder).startswith(COPIES_PREFIX):
         with suppress(OSError):
@@ -70,7 +72,7 @@ def disk_full(folder: str, culprit: str = "") -> DiskFull:
     return DiskFull(
         f"the disk that holds {os.path.dirname(folder) if is_temporary else folder} is full, so "
         f"gops stopped; free some space{', or set TMPDIR to another disk' * is_temporary}. A "
-        "tournament with --out then continues with --resume."
+        f"tournament with --out then continues with --resume.{note}"
     )
 
 

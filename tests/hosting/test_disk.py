@@ -94,6 +94,14 @@ def test_a_bot_that_fills_the_disk_is_disqualified_and_the_others_play(workdir, 
     assert faults == {("Team Blue", "it filled the disk with the files that it wrote")}
 
 
+def test_a_bot_that_fills_what_little_was_left_is_named_but_not_blamed(workdir):
+    workdir.write("export/Team Blue.py", LOGS.replace("* 500", "* 10**7"))
+    workdir.write("t.yaml", "games: 5\nbots: [hand-ins: export, random]")
+    script = f"{FILL}; truncate -s -5500K disk/other; gops tournament t.yaml --jobs 1"
+    output, errors = on_small_disk(workdir, script)
+    assert "is full" in errors and "Team Blue had written 5 MB" in errors and not output
+
+
 # Red meets the disk while Blue has it full, and goes on only when gops has freed it again.
 TAKING_TURNS = """import os, time
 def wait(condition):
