@@ -262,7 +262,7 @@ class Reader:
 
     def expected(self, node: Node, key: str, what: str, hint: str = "") -> None:
         found = "a list" if isinstance(node, SequenceNode) else "a mapping"
-        if isinstance(node, ScalarNode):
+        if isinstance(node, ScalarNode) or not node.value:
             found = f"'{node.value[:60]}'" if node.value else "empty"
         self.add_problem(node, f"`{key}` must be {what}, not {found}{hint}")
 
