@@ -38,10 +38,11 @@ from gops.config.settings import DEFAULT_GAMES, DEFAULT_MATCHES, SAMPLED_TABLES,
 from gops.entrants.programs import command_words, program
 from gops.entrants.references import BUILT_INS, expand, files_named, human_in, with_slashes
 from gops.entrants.specs import BotSpec, FolderBot, Human, code_of
-from gops.errors import InputError, did_you_mean
+from gops.errors import InputError, did_you_mean, first_few
 from gops.game.contest import Setup
 from gops.game.rules import DEFAULT_TARGET, Rules
 from gops.hosting.limits import UNLIMITED, Limits
+from gops.submissions.people import log_warning
 from gops.submissions.unpack import ExceptError, read_exports, read_one_hand_in
 
 
@@ -139,6 +140,12 @@ def read_entries(reader: Reader, bots: Node, for_tournament: bool) -> tuple[Entr
             return ()
     found = list(_told_apart(found))
     counts = Counter(entry.player.name for entry in found)
+    authors = Counter(e.player.name for e in found if getattr(e.player, "hand_in", None))
+    if twice := [name for name in authors if authors[name] > 1]:
+        log_warning(
+            f"Entered more than once, by separate `hand-ins`: {first_few(twice)}. For "
+            "each person's latest work alone, list the exports together: `hand-ins: [a, b]`."
+        )
     entries: list[Entry] = []
     named: dict[str, str] = {}
     for node, entry in zip(found_at, found, strict=True):

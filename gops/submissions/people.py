@@ -3,6 +3,7 @@
 An id decides wherever it can. Otherwise the name does, if it fits only one person in each list.
 """
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
@@ -10,13 +11,18 @@ from itertools import product
 from typing import NamedTuple
 
 from gops.entrants.specs import member_ids, plain_name
-from gops.errors import InputError
+from gops.errors import InputError, printable
 
 RENAME = (
     "in the name of its file or folder, write the earlier one's name and id, as in '{}', or a new "
     "name for someone new"
 )
 _plain = cache(plain_name)
+
+
+def log_warning(text: str) -> None:
+    """People choose their own names, so those are escaped."""
+    logging.getLogger("gops").warning(printable(text))
 
 
 class Person(NamedTuple):

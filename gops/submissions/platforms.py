@@ -4,7 +4,6 @@ A platform has two functions in `_PLATFORMS`. One lists the names at the top of 
 platform wrote, and reads no file. The other sorts those files and folders by author.
 """
 
-import logging
 import math
 import re
 from collections import Counter, defaultdict
@@ -25,9 +24,7 @@ from gops.errors import InputError
 from gops.submissions.archives import File, Item, Tree
 from gops.submissions.contents import digest, read_contents, read_files
 from gops.submissions.entry_file import BotFiles
-from gops.submissions.people import Person
-
-_warn = logging.getLogger("gops").warning
+from gops.submissions.people import Person, log_warning
 
 
 class Submission(NamedTuple):
@@ -116,11 +113,11 @@ def _as_groups(members: list[Submission]) -> list[Submission]:
         if len(group) < 2 or not all(" " in e.name[len(name) :].strip(" -") for e in group):
             solo += groups.pop(name)
     if groups:
-        _warn(
-            "This Moodle export repeats each group's files for each member. %d folders are entered "
-            "as these groups: %s. If one is not a group, take the hyphen out of its names.",
-            len(members) - len(solo),
-            ", ".join(map(repr, groups)),
+        log_warning(
+            "This Moodle export repeats each group's files for each member. "
+            f"{len(members) - len(solo)} folders are entered as these groups: "
+            f"{', '.join(map(repr, groups))}. If one is not a group, take the hyphen out of its "
+            "names."
         )
     return [*solo, *(_group(name, group) for name, group in groups.items())]
 
@@ -241,7 +238,9 @@ def _receipt_values(export: Tree, name: str) -> list[str]:
             lines = receipt.read().decode("utf-8-sig").splitlines()
             parts = (re.split("[:：]", line[:1000], maxsplit=1) for line in lines)
             return [each[1].strip() for each in parts if len(each) == 2]
-    _warn("The receipt %r cannot be read as UTF-8 text, so its author is named by username.", name)
+    log_warning(
+        f"The receipt {name!r} cannot be read as UTF-8 text, so its author is named by username."
+    )
     return []
 
 

@@ -1,6 +1,5 @@
 """Makes a bot of each person's latest hand-in in some exports, or of one zip or folder."""
 
-import logging
 import posixpath
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -34,7 +33,7 @@ from gops.submissions.contents import (
     zips_with_a_bot,
 )
 from gops.submissions.entry_file import ENTRY_FILE, BotFiles
-from gops.submissions.people import match_people, same_entrants
+from gops.submissions.people import log_warning, match_people, same_entrants
 from gops.submissions.platforms import Submission, is_from_platform, submissions
 
 BotYamlReader: TypeAlias = Callable[[Path, str], BotSpec]
@@ -187,9 +186,6 @@ def _from_bot_yaml(name: str, folder: Folder, read_bot_yaml: BotYamlReader) -> B
     return bot
 
 
-_warn = logging.getLogger("gops").warning
-
-
 class ExceptError(InputError):
     """A value in `except` does not say whom to leave out."""
 
@@ -202,14 +198,14 @@ def _unique_names(found: Sequence[Submission]) -> list[str]:
 def merged(earlier: Sequence[Submission], later: Sequence[Submission]) -> list[Submission]:
     """Replace each earlier submission whose authors have all handed in again."""
     people, known = [each.person for each in later], [each.person for each in earlier]
-    pairs, result, replaced = match_people(people, known, _warn), [], []
+    pairs, result, replaced = match_people(people, known, log_warning), [], []
     taken = {new.own_name for new in later}
     for at, old in enumerate(earlier):
         newer = [later[new] for new, each in pairs if each == at]
         ids = set().union(*(member_ids(new.id) for new in newer))
         if is_split := bool(member_ids(old.id) & ids and member_ids(old.id) - ids):
             names = " and ".join(map(_long_name, newer))
-            _warn(
+            log_warning(
                 f"Only some members of {old.person.label} handed in again, as {names} in "
                 f"{newer[0].export}. The group's earlier work is entered too."
             )
@@ -221,7 +217,7 @@ def merged(earlier: Sequence[Submission], later: Sequence[Submission]) -> list[S
     added = [each.label for at, each in enumerate(people) if at not in matched]
     for what, labels in {"Replaced the work of": replaced, "Added": added}.items():
         if labels:
-            _warn(f"{what} {', '.join(labels)} from {later[0].export}.")
+            log_warning(f"{what} {', '.join(labels)} from {later[0].export}.")
     for new, at in same_entrants(pairs, people, known).items():
         people[new] = people[new].after(known[at]) if people[new].id else known[at]
     return result + [
@@ -246,7 +242,7 @@ def without(found: Sequence[Submission], values: Sequence[str]) -> list[Submissi
         for each in matches:
             left_out.append(each)
             if value in member_ids(each.id) and value != each.id:
-                _warn(f"Left out all of {each.person.label}, because `except` has {value}.")
+                log_warning(f"Left out all of {each.person.label}, because `except` has {value}.")
     if problems:
         raise ExceptError(*problems)
     return [

@@ -128,3 +128,21 @@ def test_printed_commands_seat_the_right_work(workdir):
     commands += [fault["reproduce"] for fault in workdir.tournament(str(config))["faults"]]
     assert len(commands) == 4
     assert all(map(workdir.replay_faults, commands))
+
+
+@pytest.mark.parametrize(
+    ("entries", "is_told"),
+    [("{hand-ins: a.zip}, {hand-ins: b.zip}", True), ("{hand-ins: a.zip}", False)],
+)
+def test_a_name_in_two_entries_is_pointed_out(workdir, caplog, entries, is_told):
+    moodle(workdir, "a.zip", A1=LOW, B2=LOW, B3=LOW)
+    moodle(workdir, "b.zip", A4=HIGH)
+    assert not read_settings(workdir.write("t.yaml", f"bots: [{entries}]")).problems
+    assert ("by separate `hand-ins`: Student A. For" in caplog.text) == is_told
+
+
+def test_a_name_cannot_send_codes_to_the_terminal_as_exports_are_merged(workdir, caplog):
+    moodle(workdir, "a.zip", A1=LOW)
+    workdir.write("late.zip", zipped({"Red\x1b[2J.py": LOW}))
+    read_hand_ins("a.zip", "late.zip")
+    assert caplog.messages == ["Added Red\\x1b[2J from late.zip."]
