@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from gops.config.schema import MAX_DEALS
 from gops.config.settings import Settings
+from gops.entrants.files import fingerprint
+from gops.errors import first_few
 from gops.game.seeds import fresh_seed
 from gops.hosting.limits import Timing
 from gops.hosting.pool import Pool
@@ -60,6 +62,7 @@ def play_tournament(
     schedule = Schedule(settings, bots, seed, keep_lines=bool(folder))
 
     header = header_for(schedule, skipped, notices) if folder or reused else {}
+    digests = (header["files"] if header else fingerprint(bots))["digests"]
     own, sources = None, list[KeptBatches]()
     if folder:
         spans = batches_to_resume(resumed, schedule, header, reporter.warn) if resumed else {}
@@ -73,6 +76,11 @@ def play_tournament(
     runner = Runner(pool, schedule.new_scoreboard(), pace.should_stop)
     deals = _play(runner, pace, own, sources, reporter)
     runner.was_stopped &= reporter.should_stop()  # a run that the time has ended is complete
+    if edited := [key for key, now in fingerprint(bots)["digests"].items() if now != digests[key]]:
+        reporter.warn(
+            f"Warning: {first_few(edited)} changed during the run, so these results may mix two "
+            "versions of a bot. If that is only a log, leave it out of `files`."
+        )
     if own and own.spans and runner.was_stopped:
         raise KeyboardInterrupt  # partial standings would leave out batches that are in the record
     is_timed = settings.minutes and not runner.was_stopped
@@ -80,8 +88,13 @@ def play_tournament(
         schedule.settings = settings._replace(deals=deals)
         key = "matches" if settings.setup.target else "games"
         reporter.note(f"To repeat this run, use its seed, with `{key}: {deals}` and no `minutes`.")
+        if reused and deals < (earlier := read_header(reused).deals) < MAX_DEALS:
+            reporter.warn(
+                f"The time allowed {deals:,} {key} at each table, and {settings.reuse} has "
+                f"{earlier:,}. To keep them all, run it again without `minutes`."
+            )
     if own:
-        own.finish(deals if is_timed else None)
+        own.finish(deals if is_timed else None, edited)
     reproductions, complete = list(runner.reproductions()), not runner.was_stopped
     return TournamentRun(
         schedule, runner.scoreboard, skipped, complete, reproductions, pace.timings, notices

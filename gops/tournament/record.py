@@ -217,12 +217,16 @@ class OwnRecord(KeptBatches):
             self._end = span.stop
         self._in_order.append((batch.deals.stop, span[: len(result.lines)]))
 
-    def finish(self, deals: int | None) -> None:
-        """With `deals`, make it the record of a run of that many deals."""
+    def finish(self, deals: int | None, edited: Collection[str]) -> None:
+        """With `deals`, make it the record of a run of that many deals.
+
+        No version of an `edited` file played all the games, so none may match its digest.
+        """
+        self.record.header["files"]["digests"] |= dict.fromkeys(edited, "edited")
         self._folder.write_lines(b"", at=self._end)
         spans = [span for stop, span in self._in_order if not deals or stop <= deals]
         ends = [self.record.header_size, *(span.stop for span in spans)]
-        if deals or ends != [*(span.start for span in spans), self._end]:
+        if deals or edited or ends != [*(span.start for span in spans), self._end]:
             header = json_line(self.record.header | ({"deals": deals} if deals else {}))
             with self._folder.writing():
                 write_atomically(self.record.path, chain([header], self.record.read(*spans)))
@@ -231,8 +235,10 @@ class OwnRecord(KeptBatches):
 def batches_to_resume(record: Record, schedule: Schedule, now: dict[str, Any], warn: Warn) -> Spans:
     """Raise unless the tournament is the one that the record began."""
     before, after = read_header(record).names, [bot.name for bot in schedule.bots]
+    lacks_minutes = record.header["deals"] == MAX_DEALS != now["deals"]
+    keys = [key for key in RUN_SETTINGS if key != "deals" or not lacks_minutes]
     reasons = [
-        *differences(record.header, now, RUN_SETTINGS),
+        *differences(record.header, now, keys),
         *(f"the bot '{name}' is gone" for name in before if name not in after),
         *(f"the bot '{name}' is new" for name in after if name not in before),
         *_changed_bots(record, schedule, now).values(),
@@ -241,7 +247,7 @@ def batches_to_resume(record: Record, schedule: Schedule, now: dict[str, Any], w
         reasons.append("the `bots` are in another order")
     if before != after and (seeding := schedule.settings.seeding):
         reasons.append(f"the `seeding` comes from {seeding}, which may have changed")
-    if record.header["deals"] == MAX_DEALS != now["deals"]:
+    if lacks_minutes:
         reasons.append("it was begun with a time limit, so give --minutes again")
     if reasons:
         raise InputError(

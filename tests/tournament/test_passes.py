@@ -136,7 +136,7 @@ def test_a_partial_report_samples_only_the_passes_that_count(workdir, clock):
 @pytest.mark.slow
 def test_a_timed_run_resumes_with_its_time_again_and_then_stays_ended(workdir, clock):
     held(workdir, Organiser(7), minutes=5)
-    with pytest.raises(ValueError, match="give --minutes again"):
+    with pytest.raises(ValueError, match=r"\A.*give --minutes again"):
         run_tournament(CONFIG, out="out", resume=True)
     clock.now = 0
     result = run_tournament(CONFIG | {"minutes": 2}, out="out", resume=True, jobs=1)
@@ -149,7 +149,8 @@ def test_a_timed_run_resumes_with_its_time_again_and_then_stays_ended(workdir, c
 def test_a_timed_run_reuses_the_start_of_longer_batches(workdir, clock):
     run_tournament(CONFIG | {"games": 100}, out="first", jobs=1)
     late, clock.now = {"bots": [*CONFIG["bots"], "face-value"]}, 0
-    result = run_tournament(CONFIG | late | {"minutes": 0.4}, out="out", reuse="first", jobs=1)
+    with pytest.warns(RuntimeWarning, match="first has 100. To keep them all"):
+        result = run_tournament(CONFIG | late | {"minutes": 0.4}, out="out", reuse="first", jobs=1)
     assert (clock.now, 1 < result.contests_per_table < 100) == (pytest.approx(24, rel=0.2), True)
     assert_is_the_run_with_as_many_games(workdir, result, **late)
 

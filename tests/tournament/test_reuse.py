@@ -5,7 +5,7 @@ import pytest
 
 from gops import read_record, run_tournament
 from gops.hosting.pool import LocalPool
-from gops.tournament.runner import Batch
+from gops.tournament.runner import Batch, Reporter
 from tests.records.test_damage import UNREPEATABLE
 
 FILES = ("games.jsonl", "standings.json", "standings.csv", "report.html")
@@ -67,6 +67,21 @@ def test_only_the_tables_of_a_bot_whose_code_or_data_has_changed(week1, reuse, f
     week1.write(f"{name}/{file}", text)
     played, said = reuse(CONFIG)
     assert (played, f"'{name}' has changed: " in said) == (tables_of(name), True)
+
+
+def test_a_file_that_changed_during_a_run_is_named_and_its_games_are_not_kept(
+    workdir, reuse, monkeypatch
+):
+    workdir.write("dice/dice.py", "def bid(view): return view.rng.choice(view.hand)")
+    workdir.write("data/data.py", READS.format("'at.txt'"))
+    with monkeypatch.context() as patch:
+        patch.setattr(Reporter, "advance", lambda *_: workdir.write("data/at.txt", "1"))
+        for out in (None, "week1"):
+            workdir.write("data/at.txt", "0")
+            with pytest.warns(RuntimeWarning, match="data/at.txt changed during the run"):
+                run_tournament(CONFIG, jobs=1, out=out)
+    workdir.write("data/at.txt", "0")
+    assert reuse(CONFIG)[0] == tables_of("data")
 
 
 def test_a_table_whose_seats_have_changed_is_played_again_and_it_says_so(week1, reuse):
