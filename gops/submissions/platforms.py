@@ -239,7 +239,7 @@ def _receipt_values(export: Tree, name: str) -> list[str]:
             parts = (re.split("[:：]", line[:1000], maxsplit=1) for line in lines)
             return [each[1].strip() for each in parts if len(each) == 2]
     log_warning(
-        f"The receipt {name!r} cannot be read as UTF-8 text, so its author is named by username."
+        f"The receipt {name!r} cannot be read as UTF-8, so its author is named by username."
     )
     return []
 
