@@ -12,7 +12,7 @@ from gops.entrants.files import fingerprint
 from gops.errors import first_few
 from gops.game.seeds import fresh_seed
 from gops.hosting.limits import Timing
-from gops.hosting.pool import Pool
+from gops.hosting.pool import LocalPool, Pool
 from gops.records.folder import ResultsFolder
 from gops.records.reader import Record
 from gops.stats.scoreboard import Scoreboard
@@ -76,7 +76,9 @@ def play_tournament(
     runner = Runner(pool, schedule.new_scoreboard(), pace.should_stop)
     deals = _play(runner, pace, own, sources, reporter)
     runner.was_stopped &= reporter.should_stop()  # a run that the time has ended is complete
-    if edited := [key for key, now in fingerprint(bots)["digests"].items() if now != digests[key]]:
+    # A cluster plays from the copies that it was sent at the start.
+    now = fingerprint(bots)["digests"] if isinstance(pool, LocalPool) else digests
+    if edited := [key for key in digests if now.get(key) != digests[key]]:
         reporter.warn(
             f"Warning: {first_few(edited)} changed during the run, so these results may mix two "
             "versions of a bot. If that is only a log, leave it out of `files`."
