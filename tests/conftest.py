@@ -7,8 +7,10 @@ import subprocess
 import sys
 import textwrap
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 from hypothesis import settings
 
@@ -54,6 +56,13 @@ def pytest_runtest_makereport(item, call):
     return report
 
 
+class Process(subprocess.Popen):
+    def __exit__(self, error, *rest):
+        if error:  # a test that has failed must not wait for a run that never ends
+            self.kill()
+        super().__exit__(error, *rest)
+
+
 class WorkDir:
     """A user's empty working directory, with a GOPS_HOME of its own."""
 
@@ -82,9 +91,7 @@ class WorkDir:
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
         env = {**os.environ, "PYTHONIOENCODING": "utf-8", **(env or {})}
         words = [*command, *map(str, arguments)]
-        return subprocess.Popen(
-            words, env=env, encoding="utf-8", errors="replace", **pipes | options
-        )
+        return Process(words, env=env, encoding="utf-8", errors="replace", **pipes | options)
 
     def run(self, *arguments, typed="", status=0, **options):
         with self.start(*arguments, **options) as process:
@@ -123,10 +130,12 @@ def workdir(tmp_path, monkeypatch):
 def wait_for(condition, seconds=90):
     """Wait for something that must happen. The limit only keeps a failure from hanging."""
     deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "it never happened"
+    while time.monotonic() < deadline:
+        with suppress(FileNotFoundError, psutil.NoSuchProcess):  # it went as we looked at it
+            if found := condition():
+                return found
         time.sleep(0.02)
-    return found
+    pytest.fail("it never happened")
 
 
 def rows_by_name(standings):
