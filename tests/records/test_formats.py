@@ -142,7 +142,7 @@ def test_a_folder_with_no_record_is_named_with_advice(tmp_path):
 
 def test_a_save_that_is_open_in_one_terminal_is_refused_in_another(workdir):
     with workdir.start("play", "random", "--cards", 2, "--save", "game.jsonl") as first:
-        wait_for((workdir / "game.jsonl").exists)
+        wait_for(lambda: "Turn 1" in first.stdout.readline())
         for name in (["game.jsonl"], []):
             assert "open in another terminal" in workdir.run("resume", *name, status=2).stderr
         first.kill()
