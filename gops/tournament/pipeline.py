@@ -92,8 +92,8 @@ def play_tournament(
         reporter.note(f"To repeat this run, use its seed, with `{key}: {deals}` and no `minutes`.")
         if reused and deals < (earlier := read_header(reused).deals) < MAX_DEALS:
             reporter.warn(
-                f"The time allowed {deals:,} {key} at each table, and {settings.reuse} has "
-                f"{earlier:,}. To keep them all, run it again without `minutes`."
+                f"The time allowed only {deals:,} of the {earlier:,} {key} a table that "
+                f"{settings.reuse} has. To keep them all, run it again without `minutes`."
             )
     if own:
         own.finish(deals if is_timed else None, edited)

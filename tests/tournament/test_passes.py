@@ -149,7 +149,7 @@ def test_a_timed_run_resumes_with_its_time_again_and_then_stays_ended(workdir, c
 def test_a_timed_run_reuses_the_start_of_longer_batches(workdir, clock):
     run_tournament(CONFIG | {"games": 100}, out="first", jobs=1)
     late, clock.now = {"bots": [*CONFIG["bots"], "face-value"]}, 0
-    with pytest.warns(RuntimeWarning, match="first has 100. To keep them all"):
+    with pytest.warns(RuntimeWarning, match="of the 100 games a table that first has"):
         result = run_tournament(CONFIG | late | {"minutes": 0.4}, out="out", reuse="first", jobs=1)
     assert (clock.now, 1 < result.contests_per_table < 100) == (pytest.approx(24, rel=0.2), True)
     assert_is_the_run_with_as_many_games(workdir, result, **late)
