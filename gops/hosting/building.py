@@ -23,7 +23,7 @@ from gops.entrants.files import (
 from gops.entrants.programs import compiler_lines, resolve_command
 from gops.entrants.specs import BotSpec, BrokenBot, Folder, ProgramBot
 from gops.errors import NO_ROOM, DiskFull, InputError, patiently
-from gops.hosting.disk import COPIED_AT, FILLED_THE_DISK, disk_full, require_room, times_full
+from gops.hosting.disk import COPIED_AT, FILLED_THE_DISK, require_room, times_full
 from gops.hosting.launcher import Launcher, Pipes, Started, Subprocess
 from gops.hosting.limits import Limits
 from gops.hosting.reaper import remove_tree
@@ -77,7 +77,8 @@ def _build(bot: ProgramBot, limits: Limits, sandbox: Sandbox | None) -> Folder:
         reason, output = _run(command, folder.path, copy, limits, access)
         require_room(temporary, {bot.name: (copy, 0)}, output if reason else "")
         if times_full(temporary) - before:
-            raise disk_full(temporary)
+            remove_tree(copy)
+            return _build(bot, limits, sandbox)
         if reason:
             lines = compiler_lines(output, folder, scratch_in(copy))
             first = next(filter(_ERROR.search, lines), lines[-1] if lines else "").strip()

@@ -2,11 +2,13 @@ import json
 import os
 import shutil
 import sys
+from itertools import count
 
 import pytest
 
 from gops import play_game
 from gops.errors import InputError
+from gops.hosting import building, disk
 from tests.conftest import ROOT, needs_sandbox, posix_only
 from tests.submissions.exports import PROGRAM, command_yaml
 
@@ -161,3 +163,12 @@ def test_a_build_sees_the_bots_files_and_no_others(workdir):
             assert (
                 f"status 1: compile.py {seen}\n" in workdir.run(*command, "t.yaml", status=2).stderr
             )
+
+
+def test_a_build_that_starts_again_makes_no_other_start_again(workdir, monkeypatch):
+    looks = count()
+    monkeypatch.setattr(building, "times_full", lambda folder: {min(next(looks), 16)})
+    before = disk.times_full(building._launcher.temporary_folder())
+    assert not play_game([entry(workdir), "random"], cards=2).faults
+    assert builds(workdir) == 9
+    assert disk.times_full(building._launcher.temporary_folder()) <= before
