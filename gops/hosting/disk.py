@@ -22,7 +22,8 @@ COPIED_AT = 10**9
 """The time that every copied file has, so that what a bot writes can be told from it."""
 FILLED_THE_DISK = "filled the disk with the files that it wrote"
 _NO_ROOM = re.compile(
-    "No space left|Disk quota exceeded|not enough space|ENOSPC|disk is full|No usable temporary"
+    "No space left on device|Disk quota exceeded|not enough space|ENOSPC|disk is full"
+    "|No usable temporary directory"
 )
 _MARK = "was-full"
 _BLOCK, _LEAST_FREE, _WORTH_NAMING = 4096, 16384, 1_000_000

@@ -34,7 +34,10 @@ def test_entries_of_one_bot_are_named_after_the_params_that_differ():
         ({"grid": {"by": [1, 2]}, "copies": 501}, "over the limit of 1,000"),
         ({"grid": {"by": [1]}, "params": {"by": 2}}, "in both `params` and `grid`"),
         ({"grid": {"by": 1}}, "`by` must be a list of values"),
-        ({"grid": {"by": []}}, "in `grid`, not empty"),
+        (
+            {"grid": {"by": []}},
+            "`by` must be a list of values, as in [1, 2], because it is in `grid`, not empty",
+        ),
         ({"grid": {"by": [1, 1]}}, "two players are named 'one-up by=1'"),
         ({"grid": None}, "`grid` must be"),
     ],
