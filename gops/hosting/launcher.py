@@ -14,9 +14,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 from gops.entrants.programs import program_environment
 from gops.errors import HostingError
-from gops.hosting import reaper
+from gops.hosting import disk, reaper
 from gops.hosting.bot_process import READY
-from gops.hosting.disk import new_temporary_folder
 from gops.hosting.limits import Limits
 from gops.hosting.sandbox import Access, kept_variables
 from gops.hosting.sandbox_linux import entering
@@ -117,9 +116,14 @@ class Launcher:
         """Any thread may call this. The first call starts the reaper."""
         with self._lock:
             if self._tag and not self._reaper:
-                self._folder = new_temporary_folder()
+                self._folder = disk.new_temporary_folder()
                 self._reaper = reaper.Reaper(self._tag, self._folder, self._popen)
         return self._folder
+
+    def require_room(self) -> None:
+        """Raise if the disk is full while any bot has a working copy on it."""
+        if self.writers:
+            disk.require_room(self._folder, self.writers)
 
     def _start(
         self,

@@ -89,7 +89,7 @@ class Proxy(ABC, Generic[Spec]):
 
     def _start_contest(self, seat: Seat) -> BidFunction:
         if self._copy:
-            require_room(self._launcher.temporary_folder(), self._launcher.writers)
+            self._launcher.require_room()
         if not self._process and not self._load_problems:
             self.begin_loading()
             self.finish_loading()
@@ -103,7 +103,7 @@ class Proxy(ABC, Generic[Spec]):
         """Look at the disk now, since a bot that has filled it may free it on its next turn."""
         card = get_bid(view)
         if self.timer.game[-1] > _SECONDS_TO_FILL_DISK:
-            require_room(self._launcher.temporary_folder(), self._launcher.writers)
+            self._launcher.require_room()
         return card
 
     @abstractmethod

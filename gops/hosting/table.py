@@ -14,7 +14,6 @@ from gops.game.faults import Forfeit
 from gops.game.referee import Halt
 from gops.game.state import Seat, State, View
 from gops.hosting.building import built
-from gops.hosting.disk import require_room
 from gops.hosting.launcher import Launcher
 from gops.hosting.limits import UNLIMITED, Limits, Timer
 from gops.hosting.loader import load_here
@@ -89,8 +88,7 @@ class Table:
 
     def finish(self) -> None:
         """Close it, but raise first if the disk is full, since closing may free the disk."""
-        if self.launcher.writers:
-            require_room(self.launcher.temporary_folder(), self.launcher.writers)
+        self.launcher.require_room()
         self.close()
 
     def close(self) -> None:
