@@ -202,8 +202,17 @@ class Fingerprint(TypedDict):
     bots: dict[str, dict[str, Any] | None]
 
 
-def fingerprint(bots: Sequence[BotSpec]) -> Fingerprint:
+def file_digests(bots: Sequence[BotSpec]) -> dict[str, str]:
+    """Digest each listed file once. A hand-in has one digest of its own instead."""
     digests: dict[str, str] = {}
+    for bot in map(as_entered, bots):
+        if isinstance(bot, FolderBot) and not bot.hand_in and bot.files is not None:
+            paths = _paths(bot).items()
+            digests |= {key: _digest_of(bot, name) for key, name in paths if key not in digests}
+    return dict(sorted(digests.items()))
+
+
+def fingerprint(bots: Sequence[BotSpec]) -> Fingerprint:
     left_out: set[str] = set()
     own: dict[str, dict[str, Any] | None] = {}
     for bot in map(as_entered, bots):
@@ -213,12 +222,10 @@ def fingerprint(bots: Sequence[BotSpec]) -> Fingerprint:
         if bot.files is None or found is None:
             own[bot.name] = None
             continue
-        paths = _paths(bot)
-        digests |= {key: _digest_of(bot, name) for key, name in paths.items() if key not in digests}
         left_out.update(_key(bot, name) for name in bot.left_out)
         if bot.file_patterns is not None:
-            found["files"] = sorted(paths)
-    return {"digests": dict(sorted(digests.items())), "left_out": sorted(left_out), "bots": own}
+            found["files"] = sorted(_paths(bot))
+    return {"digests": file_digests(bots), "left_out": sorted(left_out), "bots": own}
 
 
 def changed_files(bots: Sequence[BotSpec], before: Fingerprint) -> dict[str, str]:

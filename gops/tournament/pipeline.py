@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gops.config.schema import MAX_DEALS
 from gops.config.settings import Settings
-from gops.entrants.files import fingerprint
+from gops.entrants.files import file_digests
 from gops.errors import first_few
 from gops.game.seeds import fresh_seed
 from gops.hosting.limits import Timing
@@ -62,7 +62,7 @@ def play_tournament(
     schedule = Schedule(settings, bots, seed, keep_lines=bool(folder))
 
     header = header_for(schedule, skipped, notices) if folder or reused else {}
-    digests = (header["files"] if header else fingerprint(bots))["digests"]
+    digests = header["files"]["digests"] if header else file_digests(bots)
     own, sources = None, list[KeptBatches]()
     if folder:
         spans = batches_to_resume(resumed, schedule, header, reporter.warn) if resumed else {}
@@ -77,7 +77,7 @@ def play_tournament(
     deals = _play(runner, pace, own, sources, reporter)
     runner.was_stopped &= reporter.should_stop()  # a run that the time has ended is complete
     # A cluster plays from the copies that it was sent at the start.
-    now = fingerprint(bots)["digests"] if isinstance(pool, LocalPool) else digests
+    now = file_digests(bots) if isinstance(pool, LocalPool) else digests
     if edited := [key for key in digests if now.get(key) != digests[key]]:
         reporter.warn(
             f"Warning: {first_few(edited)} changed during the run, so these results may mix two "
