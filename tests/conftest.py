@@ -95,10 +95,7 @@ class WorkDir:
 
     def run(self, *arguments, typed="", status=0, **options):
         with self.start(*arguments, **options) as process:
-            try:
-                out, err = process.communicate(typed, timeout=200)
-            finally:
-                process.kill()
+            out, err = process.communicate(typed, timeout=200)
         WorkDir.last_errors = err
         assert "Traceback" not in err, err
         assert process.returncode == status, out + err
